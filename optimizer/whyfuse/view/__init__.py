@@ -1,0 +1,25 @@
+"""What the graph renderer draws: plain data in, JSON-ready data out.
+
+    drawing = Drawing(nodes, edges, groups)                 # drawing.py
+    pane = pack_pane(drawing, "after", title="After")       # laid out and packed
+    scene = pack_scene([pane], subject="model.onnx")        # for view.show(scene) in the browser
+
+`palette` gives the colour indexes. The browser's side is described in assets/graph_view.js.
+"""
+
+from whyfuse.view.drawing import COLOURINGS, Badge, Cluster, Drawing, Edge, Group, Node, Shape
+from whyfuse.view.scene import lay_out_drawing, pack_pane, pack_scene
+
+__all__ = [
+    "COLOURINGS",
+    "Badge",
+    "Cluster",
+    "Drawing",
+    "Edge",
+    "Group",
+    "Node",
+    "Shape",
+    "lay_out_drawing",
+    "pack_pane",
+    "pack_scene",
+]
