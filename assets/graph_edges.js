@@ -5,7 +5,9 @@
   const CURVE_SCALE = 0.2,
     LABEL_SCALE = 0.8;
   const MOST_LEGS = 1500,
-    MOST_CURVES = 500;
+    MOST_CURVES = 500,
+    SAMPLED_LEGS = 400,
+    MOST_LABELS = 8;
 
   /** Strokes legs. Unless `whole`, the stretch that a leg shares with another is left to that one. */
   function strokeLegs(frame, legs, colour, lineWidth, whole) {
@@ -35,9 +37,8 @@
       context.stroke();
     };
 
-    const step = Math.ceil(legs.length / MOST_LEGS);
-    for (let i = 0; i < legs.length; i += step) {
-      const at = legs[i] * G.LEG;
+    for (const leg of legs) {
+      const at = leg * G.LEG;
       const x0 = path[at] - left,
         lane = path[at + 4] - left,
         x1 = path[at + 7] - left;
@@ -58,7 +59,7 @@
         bend(lane, yc, x1, yd);
         from = yd;
       }
-      const hasArrow = isCurved && drawing.endsAtNode[legs[i]];
+      const hasArrow = isCurved && drawing.endsAtNode[leg];
       down(x1, from, hasArrow ? y1 - ARROW + 1 : y1);
       if (hasArrow && y1 > 0 && y1 < height + ARROW) {
         const half = 2.4 + lineWidth;
@@ -71,14 +72,32 @@
     }
   }
 
-  G.paintEdges = (frame) => {
-    const legs = frame.drawing.legIndex.within(...frame.extent(ARROW));
+  /** Legs past counting merge into a band, so a sample of them looks the same. */
+  function thinned(legs) {
+    if (legs.length <= MOST_LEGS) return legs;
+    const step = Math.ceil(legs.length / SAMPLED_LEGS);
+    return legs.filter((_, i) => i % step === 0);
+  }
+
+  G.paintEdges = (frame, nodes) => {
+    const { drawing } = frame;
+    const all = drawing.legIndex.within(...frame.extent(ARROW));
+    const legs = thinned(all);
+    if (legs !== all && frame.scale >= G.TITLE_SCALE) {
+      // Nodes that can be read keep their own edges.
+      for (const edges of nodes.flatMap((node) => [
+        drawing.edgesIn(node),
+        drawing.edgesOut(node),
+      ])) {
+        for (const edge of edges.subarray(0, 4)) legs.push(...drawing.legsOf(edge));
+      }
+    }
     strokeLegs(frame, legs, frame.theme.edge, 1.3, false);
   };
 
   G.paintEdgesIn = (frame, edges, colour, lineWidth) => {
     const legs = new Set(edges.flatMap((edge) => Array.from(frame.drawing.legsOf(edge))));
-    strokeLegs(frame, [...legs], colour, lineWidth, true);
+    strokeLegs(frame, thinned([...legs]), colour, lineWidth, true);
   };
 
   /** Whether an edge may pass through a box. */
@@ -100,39 +119,53 @@
     });
   };
 
-  /** One label for each source, beside one of its edges, and only where no edge runs through it. */
-  function placeLabel({ drawing, theme }, node, face) {
-    const path = drawing.legs.path;
-    for (const edge of drawing.edgesOut(node).subarray(0, 4)) {
-      const label = drawing.strings[drawing.edges.label[edge]];
-      if (!label) continue;
-      const { text, width } = theme.fit(label, face, 130, 0.5);
-      for (const leg of drawing.legsOf(edge)) {
-        const at = leg * G.LEG,
-          start = path[at],
-          y = path[at + 1] + 8;
-        if (y + 14 > path[at + 8]) continue;
-        // Left of where an edge enters a group stands the group's label.
-        const isAtSource = leg === drawing.legsOf(edge)[0];
-        for (const x of isAtSource ? [start + 8, start - 8 - width] : [start + 8]) {
-          const box = { x, y, w: width, h: 10 };
-          if (!G.isCrossed(drawing, box) && !drawing.nodesIn(box).length)
-            return { text, x, y: y + 8.5 };
-        }
-      }
+  /** Places beside an edge for its label: where it starts, or else where it ends. */
+  function labelPlaces(drawing, edge, w, avoidsStart) {
+    const legs = drawing.legsOf(edge);
+    const beside = (x, y) => [x + 8, x - 8 - w].map((left) => ({ x: left, y, w, h: 10 }));
+    return Array.from(legs).flatMap((leg) => {
+      const [x0, y0, , , , , , x1, y1] = drawing.legs.path.subarray(leg * G.LEG);
+      if (y1 - y0 < 22) return [];
+      const atStart = leg === legs[0] && !(avoidsStart && x0 !== x1) ? beside(x0, y0 + 8) : [];
+      // Left of where an edge enters a group stands the group's label.
+      const atEnd = beside(x1, y1 - 18).slice(0, legs.length > 1 ? 1 : 2);
+      return [...atStart, ...(drawing.endsAtNode[leg] ? atEnd : [])];
+    });
+  }
+
+  /** Each different label of a node's edges once, and only where nothing runs through it. */
+  function placeLabels({ drawing, theme }, node, face) {
+    const { label, ends } = drawing.edges;
+    const lean = (edge) => Math.abs(drawing.centre(ends[2 * edge + 1]).x - drawing.centre(node).x);
+    const edges = Array.from(drawing.edgesOut(node).subarray(0, MOST_LABELS));
+    const differ = edges.some((edge) => label[edge] !== label[edges[0]]);
+    const placed = new Map();
+    for (const edge of edges.sort((a, b) => lean(a) - lean(b))) {
+      if (!drawing.strings[label[edge]] || placed.has(label[edge])) continue;
+      const { text, width } = theme.fit(drawing.strings[label[edge]], face, 130, 0.5);
+      const box = labelPlaces(drawing, edge, width, differ).find(
+        (place) => !G.isCrossed(drawing, place) && !drawing.nodesIn(place).length,
+      );
+      if (box) placed.set(label[edge], { text, ...box });
     }
-    return null;
+    return [...placed.values()];
   }
 
   G.paintEdgeLabels = (frame, nodes) => {
     if (frame.scale < LABEL_SCALE) return;
     const { drawing, theme } = frame;
     const face = theme.face(400, 9.5);
+    const shown = [];
     for (const node of nodes) {
-      if (!drawing.labels.has(node)) drawing.labels.set(node, placeLabel(frame, node, face));
-      const label = drawing.labels.get(node);
-      if (label)
-        frame.write(label.text, label.x - frame.left, label.y - frame.top, face, theme.muted);
+      if (!drawing.labels.has(node)) drawing.labels.set(node, placeLabels(frame, node, face));
+      for (const label of drawing.labels.get(node)) {
+        const { text, x, y, w } = label;
+        const hides = (other) =>
+          Math.abs(other.y - y) < 10 && other.x < x + w && x < other.x + other.w;
+        if (shown.some(hides)) continue;
+        shown.push(label);
+        frame.write(text, x - frame.left, y + 8.5 - frame.top, face, theme.muted);
+      }
     }
   };
 })((window.WhyfuseGraph ??= {}));

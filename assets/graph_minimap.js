@@ -86,10 +86,16 @@
       all.forEach(({ top, height: h, shares }, i) => {
         const [above, below] = [all[i - 1], all[i + 1]].map((next) => (next?.key ? 0 : 3));
         const radius = shares.length === 1 && h > 8 ? [above, above, below, below] : 0;
+        const seam = below ? 0 : 1; // the next stretch paints over it
         let x = left;
         for (const [colour, share] of shares) {
           const w = Math.min(share, left + BAR - x);
-          G.roundBox(context, { x, y: MARGIN + top, w, h }, radius, theme.palette[colour].line);
+          G.roundBox(
+            context,
+            { x, y: MARGIN + top, w, h: h + seam },
+            radius,
+            theme.palette[colour].line,
+          );
           x += w;
         }
       });

@@ -154,7 +154,7 @@
     if (groups.length <= MOST_OUTLINES) paintGroups(frame, groups);
 
     context.globalAlpha = frame.scale < 0.2 ? 0.6 : 1;
-    G.paintEdges(frame);
+    G.paintEdges(frame, nodes);
     context.globalAlpha = 1;
     for (const item of new Set([hovered, ...pane.picked])) {
       if (item?.kind !== "node") continue;

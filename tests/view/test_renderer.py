@@ -146,6 +146,18 @@ def test_a_drag_pans_without_picking_and_zoom_holds_the_pointer(graph, page):
     assert graph.calls("onSelect") == []
 
 
+def test_two_fingers_pinch(graph, page):
+    graph.show(chain(range(100)))
+    width = graph.box(5)["width"]
+    devtools = page.context.new_cdp_session(page)
+    for kind, spread in [("touchStart", 50), ("touchMove", 100)]:
+        fingers = [{"x": 620 + side * spread, "y": 300, "id": side + 1} for side in (-1, 1)]
+        devtools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    devtools.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    graph.do("")
+    assert graph.box(5)["width"] == pytest.approx(2 * width)
+
+
 def test_a_long_graph_opens_readable_at_its_top_and_fit_shows_it_all(graph, page):
     graph.show(chain(range(3000)))
     assert 0 < graph.box(0)["y"] < 80 and graph.box(0)["width"] > 150

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Callable
 from contextlib import suppress
-from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -51,17 +50,17 @@ def order_columns(columns: Columns) -> Order:
 
 
 def _pulls(columns: Columns, pulled: Ints, puller: Ints, port: Ints) -> tuple[Pulls, list[float]]:
-    """For each column, who pulls it and with what share; and the shift that their ports add."""
+    """Who pulls each column and with what share, strongest first; and the shift from ports."""
     count, score = len(columns.top), columns.joints.score
     weight = np.where(columns.is_lane[pulled] | columns.is_lane[puller], _LANE_PULL, _NODE_PULL)
     weight[score >= score.max(initial=0) - 1] = _TRUNK_PULL
     share = weight / np.bincount(pulled, weight, count)[pulled]
     shift = np.bincount(pulled, share * port / (2 * columns.reach[puller]), count)
     pulls: Pulls = [[] for _ in range(count)]
-    for column, pull in zip(
-        pulled.tolist(), zip(puller.tolist(), share.tolist(), strict=True), strict=True
-    ):
-        pulls[column].append(pull)
+    order = np.lexsort((-score, -weight))
+    rows = pulled[order].tolist(), puller[order].tolist(), share[order].tolist()
+    for column, other, part in zip(*rows, strict=True):
+        pulls[column].append((other, part))
     return pulls, shift.tolist()
 
 
@@ -130,14 +129,15 @@ def _sweep(
                 centre = shift[column]
                 for other, share in pulls[column]:
                     centre += left[other] * share
-                pulled.append((centre, earlier[column], column))
+                # It stays in its strongest puller's bay, so that their joint can be straight.
+                place = left[pulls[column][0][0]]
+                pulled.append(
+                    (place - bisect_left(vacated, place), centre, earlier[column], column)
+                )
             else:
                 loose.append((earlier[column], column))
         pulled.sort()
-        arrivals = []
-        for centre, _, column in pulled:
-            place = ceil(centre - 0.5)
-            arrivals.append((place - bisect_left(vacated, place), column))
+        arrivals = [(bay, column) for bay, _, _, column in pulled]
         if loose:
             arrivals = _with_loose(arrivals, loose, len(row))
 
