@@ -1,0 +1,1 @@
+"""Between ONNX and the working graph: reading, shapes and values, writing."""

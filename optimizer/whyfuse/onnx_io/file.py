@@ -1,0 +1,75 @@
+"""From a path to a ModelProto, or to a sentence that says what the file is instead."""
+
+from pathlib import Path
+
+import onnx
+from google.protobuf.message import DecodeError
+
+from whyfuse import limits
+from whyfuse.errors import ModelError
+
+_HEAD_BYTES = 64
+# Offset, signature, and what a file that has it is.
+_OTHER_KINDS = (
+    (0, b"version https://git-lfs", "a Git LFS pointer, not the model; run `git lfs pull`"),
+    (4, b"TFL3", "a TensorFlow Lite model; convert it to ONNX first"),
+    (4, b"ORTM", "in ONNX Runtime's own .ort format; open the .onnx file that it was made from"),
+    (0, b"GGUF", "a GGUF file, which holds no ONNX graph"),
+    (0, b"\x89HDF", "an HDF5 (Keras) file; convert it to ONNX first"),
+    (0, b"\x80\x02\x8a\x0a", "a PyTorch checkpoint; export it with torch.onnx.export"),
+    (0, b"\x1f\x8b", "a gzip archive; unpack it first"),
+    (8, b'{"', "a safetensors file, which holds weights but no graph"),
+    (0, b"<!DOCTYPE", "a web page, not the model; download the raw file"),
+    (0, b"<!doctype", "a web page, not the model; download the raw file"),
+)
+
+
+def read_model(path: Path, name: str) -> onnx.ModelProto:
+    """Parse a model without its external weights. `name` is what messages call the file."""
+    try:
+        if path.is_dir():
+            raise ModelError(f"{name} is a folder, not an ONNX file.")
+        if path.stat().st_size > limits.FILE_BYTES:
+            raise ModelError(
+                f"{name} is over 2 GiB, the most that an ONNX file can hold; "
+                "save the model with external weights."
+            )
+        data = path.read_bytes()
+    except FileNotFoundError:
+        raise ModelError(f"{name} does not exist.") from None
+    except OSError as error:
+        raise ModelError(f"{name} cannot be read: {error.strerror}.") from None
+    if not data:
+        raise ModelError(f"{name} is empty.")
+    form = onnx.serialization.registry.get_format_from_file_extension(path.suffix.lower())
+    model = _parse(data, form or "protobuf")
+    if model is None or not model.HasField("graph"):
+        raise ModelError(f"{name} is {_what_it_is(data[:_HEAD_BYTES], form)}.")
+    return model
+
+
+def _parse(data: bytes, form: str) -> onnx.ModelProto | None:
+    try:
+        if form == "protobuf":
+            return onnx.ModelProto.FromString(data)
+        serializer = onnx.serialization.registry.get(form)
+        return serializer.deserialize_proto(data.decode("utf-8-sig"), onnx.ModelProto())
+    except DecodeError:
+        return None
+    except Exception:  # each text parser has error classes of its own
+        return _parse(data, "protobuf") if form != "protobuf" else None
+
+
+def _what_it_is(head: bytes, form: str | None) -> str:
+    for offset, signature, kind in _OTHER_KINDS:
+        if head.startswith(signature, offset):
+            return kind
+    if head.startswith(b"PK\x03\x04"):
+        if b"data.pkl" in head or b"/data/" in head or b"/version" in head:
+            return "a PyTorch checkpoint; export it with torch.onnx.export"
+        return "a zip archive; unpack it first"
+    if head.startswith(b"\x08"):  # every ONNX file begins with its IR version
+        return "cut short or damaged: it begins like an ONNX model but cannot be read to its end"
+    if form not in (None, "protobuf"):
+        return f"not a model in ONNX's {form} text format"
+    return "not an ONNX model"
