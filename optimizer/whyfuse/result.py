@@ -1,0 +1,88 @@
+"""What `whyfuse.optimize` returns."""
+
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Unpack
+
+import onnx
+
+from whyfuse.graph import UNASSIGNED, Graph
+from whyfuse.model import Model, load
+from whyfuse.onnx_io import export
+from whyfuse.options import Options, Settings
+from whyfuse.pipeline import run_stages
+from whyfuse.report import report
+from whyfuse.rewrite import Miss
+from whyfuse.text import Text
+from whyfuse.trace import Placement, Stage
+
+
+class Result:
+    """An optimized model, with every stage and decision that led to it."""
+
+    def __init__(self, model: Model, options: Options) -> None:
+        self.model = model
+        self.options, stages = run_stages(model, options)
+        self.stages: dict[str, Stage] = {stage.name: stage for stage in stages}
+
+    def __repr__(self) -> str:
+        return f"<Result for {self.model.name}: {len(self.graph.members):,} subgraphs>"
+
+    @property
+    def graph(self) -> Graph:
+        """The graph after the last stage."""
+        return self.stages["Copies"].graph
+
+    @property
+    def placements(self) -> Mapping[int, Placement]:
+        """By layer id, for each layer that did not simply go to the first backend."""
+        return self.stages["Select"].placements
+
+    @cached_property
+    def misses(self) -> list[Miss]:
+        return [miss for stage in self.stages.values() for miss in stage.misses]
+
+    @cached_property
+    def warnings(self) -> list[Text]:
+        return [warning for stage in self.stages.values() for warning in stage.warnings]
+
+    @cached_property
+    def errors(self) -> list[Text]:
+        """Why the result cannot run: one sentence for each kind of layer that no backend takes."""
+        backend_of, by_cause = self.graph.backend_of, dict[str, list[Placement]]()
+        for id_, placement in self.placements.items():
+            if backend_of.get(id_) == UNASSIGNED:
+                cause = f"{placement.layer.op} {[each.constraint for each in placement.refusals]}"
+                by_cause.setdefault(cause, []).append(placement)
+        return [
+            Text(
+                "No backend takes {layers}: {refusals:all}.",
+                layers=[each.layer for each in placements],
+                refusals=[refusal.message for refusal in placements[0].refusals],
+            )
+            for placements in by_cause.values()
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report: layers, subgraphs, substitutions and misses, as plain data."""
+        nodes = len(self.model.source.proto.graph.node)
+        return report(list(self.stages.values()), nodes, self.warnings, self.errors)
+
+    def to_onnx(self) -> onnx.ModelProto:
+        """The optimized model in standard ONNX, without copies and debug layers."""
+        return export.to_onnx(self.stages["Substitute"].graph, self.model.source, self.options.dims)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write `to_onnx()`, atomically and never over the model's own files."""
+        graph, model = self.stages["Substitute"].graph, self.model
+        export.save(graph, model.source, self.options.dims, Path(path), model.files)
+
+
+def optimize(
+    model: Model | str | os.PathLike[str] | onnx.ModelProto, **settings: Unpack[Settings]
+) -> Result:
+    """Run the eight stages. docs/reference.md describes the settings."""
+    options = Options.of(**settings)
+    return Result(model if isinstance(model, Model) else load(model), options)
