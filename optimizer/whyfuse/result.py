@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import onnx
 
@@ -17,6 +17,9 @@ from whyfuse.report import report
 from whyfuse.rewrite import Miss
 from whyfuse.text import Text
 from whyfuse.trace import Placement, Stage
+
+if TYPE_CHECKING:
+    from whyfuse.runtime import Profile
 
 
 class Result:
@@ -73,6 +76,18 @@ class Result:
     def to_onnx(self) -> onnx.ModelProto:
         """The optimized model in standard ONNX, without copies and debug layers."""
         return export.to_onnx(self.stages["Substitute"].graph, self.model.source, self.options.dims)
+
+    def run(self, feeds: Mapping[str, Any]) -> dict[str, Any]:
+        """Execute the result subgraph by subgraph. Returns the outputs by name."""
+        from whyfuse import runtime
+
+        return runtime.run(self, feeds)
+
+    def profile(self, feeds: Mapping[str, Any] | None = None, **keywords: Any) -> "Profile":
+        """Time each step, on `feeds` or on seeded inputs. docs/timing.md gives the method."""
+        from whyfuse import runtime
+
+        return runtime.profile(self, feeds, **keywords)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `to_onnx()`, atomically and never over the model's own files."""
