@@ -1,0 +1,128 @@
+"""ONNX Runtime's WebGPU plugin: Vulkan, Metal or Direct3D 12, with no vendor's toolkit."""
+
+import sys
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from onnx import parser
+
+from whyfuse.graph import Layer, dtypes
+from whyfuse.graph.dtypes import Array
+from whyfuse.onnx_io.lowering import Lowering
+from whyfuse.onnx_io.ort import onnxruntime
+from whyfuse.runtime.fused import FusedKernels
+from whyfuse.runtime.piece import Piece, Value
+from whyfuse.runtime.runner import Kernel, NoKernel, OnDevice, Runner
+from whyfuse.runtime.sessions import NUMERIC, cause_of, open_session, piece_options
+
+_FUSED = FusedKernels(hard_swish=True)
+_PROBE = '<ir_version: 8, opset_import: ["": 17]> probe (float[1] x) => (float[1] y) {y = Neg(x)}'
+
+
+class GpuTensor(OnDevice):
+    def __init__(self, value: Any) -> None:
+        self.value = value
+        self.shape = tuple(value.shape())
+        self.dtype = dtypes.NUMPY[value.element_type()]
+
+    def download(self) -> Array:
+        ort, array = onnxruntime(), np.empty(self.shape, self.dtype)
+        ort.copy_tensors([self.value], [ort.OrtValue.ortvalue_from_numpy(array)])
+        return array
+
+
+class WebGpuRunner(Runner):
+    name = "webgpu"
+    has_memory = True
+
+    def __init__(self, device: Any) -> None:
+        """Raises whatever the plugin does if it finds no adapter."""
+        self._ep_device = device
+        ort, hardware = onnxruntime(), device.device
+        # The plugin keeps its device for as long as any session lives.
+        probe = parser.parse_model(_PROBE).SerializeToString()
+        self._first_session = ort.InferenceSession(probe, self._options(), enable_fallback=False)
+        self._marker = self.upload(np.zeros(1, np.float32))
+        if hardware.type == ort.OrtHardwareDeviceType.GPU:
+            named = hardware.metadata.get("Description") or f"{hardware.vendor} GPU".strip()
+            self.device = f"{named} (WebGPU, id {hardware.vendor_id:04x}:{hardware.device_id:04x})"
+        else:
+            self.device = "Software adapter (WebGPU)"
+            self.stand_in = "A software adapter ran the GPU kernels on the CPU."
+
+    def fused(self, lowering: Lowering, layer: Layer) -> Sequence[Layer] | None:
+        return _FUSED.nodes(lowering, layer)
+
+    def upload(self, value: Value) -> Value:
+        if not isinstance(value, np.ndarray) or dtypes.of_array(value) not in NUMERIC:
+            return value
+        ort = onnxruntime()
+        target = ort.OrtValue.ortvalue_from_shape_and_type(value.shape, value.dtype, "webgpu")
+        ort.copy_tensors([ort.OrtValue.ortvalue_from_numpy(value)], [target])
+        return GpuTensor(target)
+
+    def fence(self) -> None:
+        # synchronize_outputs does not wait. A read does, for all that was queued before it.
+        self._marker.download()
+
+    def compile(self, piece: Piece) -> Kernel:
+        inputs, outputs = piece.inputs, piece.outputs
+        try:
+            session = open_session(piece, self._options())
+        except NoKernel as error:
+            raise NoKernel("" if "fallback to CPU EP" in str(error) else str(error)) from None
+        # Kernels give sizes in host memory, and take them there.
+        homes = ["cpu" if m.name == "Cpu" else "webgpu" for m in session.get_output_memory_infos()]
+
+        def kernel(values: Sequence[Value]) -> Sequence[Value]:
+            try:
+                binding = session.io_binding()
+                for name, value in zip(inputs, values, strict=True):
+                    if isinstance(value, GpuTensor):
+                        binding.bind_ortvalue_input(name, value.value)
+                    else:
+                        binding.bind_cpu_input(name, value)
+                for name, home in zip(outputs, homes, strict=True):
+                    binding.bind_output(name, home)
+                session.run_with_iobinding(binding)
+                return [
+                    np.array(value.numpy()) if value.device_name() == "cpu" else GpuTensor(value)
+                    for value in binding.get_outputs()
+                ]
+            except Exception as error:  # many kernels refuse a shape or a type only when they run
+                raise NoKernel(cause_of(error)) from None
+
+        return kernel
+
+    def _options(self) -> Any:
+        options = piece_options()
+        options.intra_op_num_threads = 1
+        options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+        # In its own NHWC, the plugin would put two Transposes round every Conv.
+        options.add_provider_for_devices([self._ep_device], {"preferredLayout": "NCHW"})
+        return options
+
+
+@cache
+def find_gpu() -> WebGpuRunner | str:
+    """The runner, or a sentence that says why there is none."""
+    try:
+        import onnxruntime_ep_webgpu as plugin
+    except ImportError:
+        return "The package onnxruntime-ep-webgpu is not installed; it has no build for Intel Macs."
+    ort = onnxruntime()
+
+    def found() -> list[Any]:
+        return [each for each in ort.get_ep_devices() if each.ep_name == plugin.get_ep_name()]
+
+    try:
+        if not found():  # the host program may have registered it
+            ort.register_execution_provider_library("whyfuse-webgpu", plugin.get_library_path())
+        if devices := found():
+            return WebGpuRunner(devices[0])
+    except Exception as error:  # ONNX Runtime's errors have no common base
+        needs = " It needs a Vulkan driver and libvulkan.so.1." if sys.platform == "linux" else ""
+        return f"WebGPU could not start: {cause_of(error)}.{needs}"
+    return "No GPU was found."
