@@ -45,20 +45,24 @@ class Options:
     @classmethod
     def of(cls, **settings: Unpack[Settings]) -> "Options":
         for key in settings:
-            _choose(key, Settings.__annotations__, "option")
+            choose(key, Settings.__annotations__, "option")
         given: dict[str, Any] = {key: value for key, value in settings.items() if value is not None}
+        for key in ("pin", "backend_options"):
+            if not isinstance(given.get(key, {}), Mapping):
+                raise OptionError(f"The option {key} takes a dict, not {given[key]!r}.")
         backends = _backends(
             _listed(given.get("backends", DEFAULT_BACKENDS)), given.get("backend_options", {})
         )
         names = [*(backend.name for backend in backends), *BUILT_IN]
+        rules = [*RULES, *(rule.name for backend in backends for rule in backend.own_rules)]
         return cls(
             backends=backends,
             fp16=bool(given.get("fp16")),
             debug=bool(given.get("debug")),
-            selector=_choose(given.get("selector", cls.selector), SELECTORS, "selector"),
-            layout=_choose(given.get("layout", cls.layout), LAYOUTS, "layout"),
-            pin={what: _choose(to, names, "backend") for what, to in given.get("pin", {}).items()},
-            disable=frozenset(_choose(n, RULES, "rule") for n in _listed(given.get("disable", ()))),
+            selector=choose(given.get("selector", cls.selector), SELECTORS, "selector"),
+            layout=choose(given.get("layout", cls.layout), LAYOUTS, "layout"),
+            pin={what: choose(to, names, "backend") for what, to in given.get("pin", {}).items()},
+            disable=frozenset(choose(n, rules, "rule") for n in _listed(given.get("disable", ()))),
             dims=checked_dims(given.get("dims", {})),
             freeze_weights=bool(given.get("freeze_weights")),
             keep_fp32=frozenset(_listed(given.get("keep_fp32", ()))),
@@ -66,12 +70,12 @@ class Options:
 
     def backend(self, name: str) -> Backend:
         """A backend that a layer is on. CpuRef can be, without being among the choices."""
-        return next((each for each in self.backends if each.name == name), None) or find_backend(
-            name
-        )
+        return find_backend(next((each for each in self.backends if each.name == name), name))
 
 
 def checked_dims(dims: Mapping[str, Any]) -> dict[str, int]:
+    if not isinstance(dims, Mapping):
+        raise OptionError(f"The option dims takes a dict, not {dims!r}.")
     for name, size in dims.items():
         if not isinstance(size, Integral) or isinstance(size, bool) or not 0 < int(size) < 2**31:
             raise OptionError(f"The size {name} must be a whole number from 1 up, not {size!r}.")
@@ -83,7 +87,7 @@ def _listed(values: Any) -> list[Any]:
     return [values] if isinstance(values, str | Path | Backend | type) else list(values)
 
 
-def _choose(word: str, choices: Collection[str], what: str) -> str:
+def choose(word: str, choices: Collection[str], what: str) -> str:
     for choice in choices:
         if choice.casefold() == str(word).strip().casefold():
             return choice
@@ -101,7 +105,7 @@ def _backends(
     if not backends:
         raise OptionError("No backend is chosen; at least one is needed, such as CpuRef.")
     for name, values in options.items():
-        name = _choose(name, [*backends, *BUILT_IN], "backend")
+        name = choose(name, [*backends, *BUILT_IN], "backend")
         if name in backends:
             backends[name] = backends[name].with_options(values)
     return tuple(backends.values())

@@ -7,7 +7,7 @@ from functools import partial
 from whyfuse.gc_pause import gc_paused
 from whyfuse.model import Model
 from whyfuse.options import Options
-from whyfuse.rules import RULES
+from whyfuse.rules import rules_of
 from whyfuse.stages.assign import assign
 from whyfuse.stages.copies import add_copies
 from whyfuse.stages.debug import add_debug_layers
@@ -22,7 +22,7 @@ def run_stages(model: Model, options: Options) -> tuple[Options, list[Stage]]:
     options = replace(options, dims={**model.dims, **options.dims})
     source = model.source
     backends = tuple(backend.cache_key() for backend in options.backends)
-    general = frozenset(name for name in options.disable if RULES[name].phase == "simplify")
+    general = options.disable & {rule.name for rule in rules_of("simplify")}
     steps: list[tuple[Hashable, Callable[[Stage], tuple[Stage, ...]]]] = [
         (general, lambda last: (simplify(last.graph, options),)),
         (

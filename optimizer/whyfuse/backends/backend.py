@@ -11,9 +11,9 @@ from whyfuse.backends.profile import Profile, parse_profile
 from whyfuse.errors import BackendError, OptionError, suggest
 from whyfuse.graph import Draft, Graph, Layer, dtypes
 from whyfuse.graph.draft import Rewrite
-from whyfuse.rewrite import Driver, Miss
+from whyfuse.rewrite import Driver, Miss, Rule
 from whyfuse.rewrite.edits import fuse
-from whyfuse.rules import RULES, tiers
+from whyfuse.rules.views import REMOVE_RESHAPE
 from whyfuse.text import Text, format_bytes
 
 
@@ -24,7 +24,7 @@ class Offer:
     graph: Draft  # to read, and to get new ids and tensors from; the views make the changes
     layers: Sequence[Layer]  # in an order in which they can run
     options: Mapping[str, Any]
-    rules: Driver  # the rules that a profile can name
+    rules: Driver  # the rules that a profile can name, and the backend's own
 
 
 @dataclass
@@ -42,6 +42,9 @@ class Views:
 
 class Backend:
     """Behaves as its profile says. Subclass it for rules or a runner of your own."""
+
+    # Tried on this backend's layers beside the profile's, in the phase "prepare" or "subgraph".
+    own_rules: Sequence[Rule[Any]] = ()
 
     def __init__(self, profile: Profile | str | Path) -> None:
         """`profile` may be the path of a TOML file."""
@@ -93,7 +96,7 @@ class Backend:
             )
             return Views(failed=layers, why_failed=why)
         rewrites, missed = offer.rules.propose(reversed(layers))
-        if rewrites and RULES[rewrites[0].rule].tier == tiers.FUSE:
+        if rewrites and rewrites[0].rule != REMOVE_RESHAPE.name:
             taken = {layer.id for rewrite in rewrites for layer in rewrite.edit.old}
             return Views(rewrites, untouched=_without(layers, taken), settled=False)
         if self.profile.precompile:

@@ -1,6 +1,7 @@
 """The one way to change a graph."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import fields
 from typing import Any, NamedTuple
 
@@ -12,6 +13,8 @@ from whyfuse.graph.constant import Constant
 from whyfuse.graph.layer import Layer
 from whyfuse.graph.snapshot import Graph
 from whyfuse.graph.tensor import Tensor
+
+_WIDE = 64  # inputs; a layer with more is too costly to copy for each one that changes
 
 
 class Edit(NamedTuple):
@@ -44,6 +47,9 @@ class Draft(Graph):
         self.rewrites: list[Rewrite] = []
         self._own_readers: set[str] = set()  # the other sets of readers are still the original's
         self._suffixes: dict[str, int] = {}
+        self._batching = False
+        # In a batch: the wide layers whose records are behind, with the slots of each true input.
+        self.stale: dict[int, dict[str, list[int]]] = {}
 
     def snapshot(self) -> Graph:
         """The finished graph. It takes over the draft's tables, so edit no further."""
@@ -100,10 +106,37 @@ class Draft(Graph):
                 self._readers_to_edit(name)[layer.id] = None
 
     def rewire(self, id_: int, renames: Mapping[str, str]) -> None:
-        self.layers[id_] = self.layers[id_].reading(renames)
+        layer = self.layers[id_]
+        if not self._batching or len(layer.inputs) <= _WIDE:
+            self.layers[id_] = layer.reading(renames)
+        elif id_ not in self.stale:
+            self.stale[id_] = {}
+            for slot, name in enumerate(layer.inputs):
+                self.stale[id_].setdefault(name, []).append(slot)
         for name, target in renames.items():
             self._readers_to_edit(name).pop(id_, None)
             self._readers_to_edit(target)[id_] = None
+            if slots := self.stale.get(id_):
+                moved = slots.pop(name, ())
+                slots.setdefault(target, []).extend(moved)
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """For many edits round a layer with thousands of inputs. The indexes stay right, but
+        its record is `stale` until it is refreshed or the batch ends."""
+        self._batching = True
+        yield
+        self._batching = False
+        for id_ in list(self.stale):
+            self.refresh(id_)
+
+    def refresh(self, id_: int) -> bool:
+        """Bring a layer's record up to date. Returns whether it was stale."""
+        if id_ not in self.stale:
+            return False
+        by_slot = sorted((s, name) for name, slots in self.stale.pop(id_).items() for s in slots)
+        self.layers[id_] = self.layers[id_]._replace(inputs=tuple(name for _, name in by_slot))
+        return True
 
     def new_id(self) -> int:
         self.next_id += 1
@@ -137,12 +170,8 @@ class Draft(Graph):
             if (value := parameters.pop(key, None)) is not None:
                 is_bound = key in ops.TYPED_LIKE_DATA
                 dtype = dtypes.NUMPY[self.tensors[inputs[0]].dtype if is_bound else dtypes.INT64]
-                if is_bound and dtype == np.float16:  # an attribute is fp32, whatever the data is
-                    value = (
-                        np.clip(value, -dtypes.FP16_MAX, dtypes.FP16_MAX)
-                        if np.isfinite(value)
-                        else value
-                    )
+                if dtype == np.float16:  # an attribute is fp32, whatever the data is
+                    value = dtypes.saturated_to_fp16(np.array(value))
                 slots += [""] * (slot + 1 - len(slots))
                 constant = Constant.of(np.array(value, dtype))
                 slots[slot] = self.new_constant(f"{name}:{key}", constant)

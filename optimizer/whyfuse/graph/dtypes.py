@@ -32,5 +32,10 @@ def name_of(dtype: int) -> str:
     return NAMES.get(dtype, "unknown")
 
 
+def saturated_to_fp16(array: Array) -> Array:
+    """Finite values stay finite: those beyond fp16's range become its largest."""
+    return np.where(np.isinf(array), array, array.clip(-FP16_MAX, FP16_MAX)).astype(np.float16)
+
+
 def of_array(array: Array) -> int:
     return _BY_NUMPY[array.dtype]

@@ -4,7 +4,7 @@ Shape arithmetic is done in NumPy, because loading needs it for every shape and 
 code then moves symbols about. Any other op is computed by ONNX Runtime, and only when needed.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,8 +12,9 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from whyfuse import limits
 from whyfuse.errors import ModelError
-from whyfuse.graph import Constant, Layer, dtypes, ops
+from whyfuse.graph import Constant, Layer, Tensor, dtypes, ops
 from whyfuse.graph.constant import SMALL
 from whyfuse.graph.dtypes import Array
 from whyfuse.onnx_io import ort
@@ -76,6 +77,13 @@ _COMPUTERS: dict[str, Kernel] = {
 }
 # Types in which NumPy's arithmetic and conversions are ONNX's.
 _NATIVE = frozenset({*dtypes.FLOATS, *dtypes.INDICES, dtypes.BOOL})
+
+
+def bytes_past_limit(inputs: Iterable[Tensor], outputs: Sequence[Tensor]) -> int:
+    """The size of a layer's outputs if they are too large to fold, or else 0."""
+    size = sum([tensor.nbytes or 0 for tensor in outputs])
+    grows = size > limits.FOLDED_BYTES and size > sum(tensor.nbytes or 0 for tensor in inputs)
+    return size if grows else 0
 
 
 def lazy_value(

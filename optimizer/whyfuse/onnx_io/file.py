@@ -29,13 +29,15 @@ def read_model(path: Path, name: str) -> onnx.ModelProto:
     try:
         if path.is_dir():
             raise ModelError(f"{name} is a folder, not an ONNX file.")
+        if path.exists() and not path.is_file():
+            raise ModelError(f"{name} is a device or a pipe, not an ONNX file.")
         if path.stat().st_size > limits.FILE_BYTES:
             raise ModelError(
                 f"{name} is over 2 GiB, the most that an ONNX file can hold; "
                 "save the model with external weights."
             )
         data = path.read_bytes()
-    except FileNotFoundError:
+    except (FileNotFoundError, ValueError):  # the latter for a name that no file can have
         raise ModelError(f"{name} does not exist.") from None
     except OSError as error:
         raise ModelError(f"{name} cannot be read: {error.strerror}.") from None

@@ -87,6 +87,7 @@ def _add_nodes(draft: Draft, nodes: list[tuple[int, onnx.NodeProto]], weights: W
         protos = node.attribute
         key = b"".join([each.SerializeToString() for each in protos])
         if key not in shared:
+            weights.note_files(node)
             try:
                 shared[key] = Attributes(protos), tuple(captured_names(protos))
             except ValueError:

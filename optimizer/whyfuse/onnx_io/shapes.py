@@ -16,7 +16,7 @@ from whyfuse.graph.dtypes import Array
 from whyfuse.graph.snapshot import peek
 from whyfuse.graph.tensor import UNNAMED
 from whyfuse.onnx_io import symbolic
-from whyfuse.onnx_io.evaluate import eager_values, lazy_value
+from whyfuse.onnx_io.evaluate import bytes_past_limit, eager_values, lazy_value
 from whyfuse.onnx_io.load import Source
 from whyfuse.onnx_io.types import tensor_of, type_of
 from whyfuse.text import Text
@@ -219,9 +219,10 @@ class _Inference:
         if layer.op in _NEVER_KNOWN:
             return outputs
         values = [t.value for t in inputs if t.value]
-        if layer.op not in ("Shape", "Size") and len(values) == len(inputs) - layer.inputs.count(
-            ""
-        ):
+        all_known = len(values) == len(inputs) - layer.inputs.count("")
+        if all_known and layer.op not in ("Shape", "Size"):
+            if bytes_past_limit(inputs, outputs):
+                return outputs
             if layer.op in _SHAPED_BY_DATA and (found := eager_values(layer, self._opset, values)):
                 return [Tensor.holding(value) for value in found]
             return [

@@ -1,10 +1,12 @@
 """The standard ONNX ops that an export writes for fused layers."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from whyfuse.graph import Constant, Layer, Tensor, dtypes, ops
+from whyfuse.graph import Constant, Layer, Shape, Tensor, dtypes
+from whyfuse.graph.dtypes import Array
 from whyfuse.graph.parameters import permutation
 from whyfuse.onnx_io.lowering import Lowering
 
@@ -17,7 +19,6 @@ SINCE = {
     "Attention": 23,
     "Swish": 24,
 }
-_PLAIN_ATTENTION = ops.named("MatMul Mul Div Add Softmax")
 
 
 def standard_op(lowering: Lowering, layer: Layer, ceiling: int) -> Sequence[Layer] | None:
@@ -32,33 +33,57 @@ def standard_op(lowering: Lowering, layer: Layer, ceiling: int) -> Sequence[Laye
 
 
 def _attention(lowering: Lowering, layer: Layer) -> Sequence[Layer] | None:
-    """The standard op has four axes, one added mask, and no broadcasting among its operands."""
-    assert layer.body
-    draft = lowering.draft
-    if len(layer.inputs) > 4 or not {part.op for part in layer.body.layers} <= _PLAIN_ATTENTION:
-        return None
+    """The standard op has four axes, one mask, and no broadcasting among its operands."""
+    draft, parts = lowering.draft, layer.parts()
     shapes = [draft.tensors[name].shape or () for name in (*layer.inputs[:3], layer.outputs[0])]
+    if len(layer.inputs) > 4 or not 0 < layer.attrs["scale"] < float("inf"):
+        return None
     if any(len(shape) != 4 or shape[:2] != shapes[0][:2] for shape in shapes):
         return None
-    if not 0 < layer.attrs["scale"] < float("inf"):
+    if shapes[0][2] != shapes[3][2] or shapes[1][3] != shapes[2][2]:
         return None
+    emptied = {part.outputs[0] for part in parts if part.op == "IsNaN"}
+    for where in (part for part in parts if part.op == "Where"):
+        # The op zeroes a row that is masked whole, as PyTorch's IsNaN and Where do.
+        if where.inputs[0] not in emptied or draft.scalar(where.inputs[1]) != 0:
+            return None
     queries, transposed_keys, values, *masks = layer.inputs
     nodes = [_keys(lowering, transposed_keys)]
+    keys = nodes[0].outputs[0]
     if masks:
-        # Runtimes want a row for each query and a column for each key.
-        rows_and_columns = (shapes[0][2], shapes[1][3])
-        mask = draft.tensors[masks[0]]
-        if mask.shape is None or str in map(type, rows_and_columns):
-            return None
-        if mask.shape[-2:] != rows_and_columns:
-            masks = [draft.new_tensor(f"{masks[0]}:expanded", Tensor(mask.dtype))]
-            sizes = draft.new_constant(
-                f"{layer.name}:mask_shape", Constant.of(np.array(rows_and_columns))
-            )
-            expand = draft.new_layer(masks[0], "Expand", [layer.inputs[3], sizes], masks[0])
-            nodes.append(expand._replace(half=layer.half))
-    inputs = (queries, nodes[0].outputs[0], values, *masks)
-    return [*nodes, layer._replace(body=None, inputs=inputs)]
+        nodes += _full_mask(lowering, layer, (shapes[0][2], shapes[1][3]), keys)
+        masks = [nodes[-1].outputs[0]]
+    return [*nodes, layer._replace(body=None, inputs=(queries, keys, values, *masks))]
+
+
+def _full_mask(lowering: Lowering, layer: Layer, sizes: Shape, keys: str) -> list[Layer]:
+    """The layers that make the mask as ONNX Runtime needs it."""
+    draft, mask, nodes = lowering.draft, layer.inputs[3], list[Layer]()
+    dtype = draft.tensors[layer.outputs[0]].dtype
+
+    def add(op: str, *inputs: str | Array, result: int = dtypes.INT64, **parameters: Any) -> str:
+        hint = f"{layer.name}:mask:{op}"
+        names = [
+            x if isinstance(x, str) else draft.new_constant(hint, Constant.of(x)) for x in inputs
+        ]
+        name = draft.new_tensor(hint, Tensor(result))
+        nodes.append(draft.new_layer(name, op, names, name, **parameters)._replace(half=layer.half))
+        return name
+
+    # It takes the lowest float for minus infinity, and would zero a row of those, where Softmax
+    # gives equal weights. One step nearer to zero, they count as numbers.
+    kind = dtypes.NUMPY[dtype].type
+    full = add("Mul", mask, np.array(np.nextafter(kind(1), kind(0))), result=dtype)
+    # It wants a row for each query and a column for each key.
+    if (draft.tensors[mask].shape or ())[-2:] != sizes:
+        target: str | Array = np.array(sizes)
+        if str in map(type, sizes):
+            lengths = [
+                add("Gather", add("Shape", x), np.array([2])) for x in (layer.inputs[0], keys)
+            ]
+            target = add("Concat", *lengths, axis=0)
+        add("Expand", full, target, result=dtype)
+    return nodes
 
 
 def _keys(lowering: Lowering, transposed: str) -> Layer:

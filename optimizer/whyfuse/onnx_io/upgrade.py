@@ -19,11 +19,13 @@ _CHANGED_MEANING = {
     "TopK": (10,),
     "Tile": (6,),
     "Dropout": (12,),
-    "RoiAlign": (16,),
+    "RoiAlign": (16, 22),
     "GridSample": (20,),
     "DFT": (20,),
     "GroupNormalization": (21,),
     **dict.fromkeys(ops.SOFTMAXES, (13,)),
+    # These only gained a type, but ONNX Runtime has no kernel for that version of them.
+    **dict.fromkeys((*ops.RANDOM, "GlobalLpPool", "MaxRoiPool"), (22,)),
 }
 
 
@@ -32,7 +34,7 @@ def highest_opset(graph: Graph, layers: Iterable[Layer]) -> int:
     opset = graph.opset
     if opset < 7:
         return opset
-    changes = [_NEWEST + 1]
+    changes = [max(opset, _NEWEST) + 1]
     for layer in (part for outer in layers for part in outer.nested() if part.body is None):
         if layer.op.startswith("ai.onnx::") or _has_dropped_form(layer):
             return opset
@@ -43,7 +45,7 @@ def highest_opset(graph: Graph, layers: Iterable[Layer]) -> int:
             changes += _CHANGED_MEANING.get(node.op_type, ())
             changes += {"Split": (18,), "BatchNormalization": (9, 14)}.get(node.op_type, ())
             changes.append(ops.opset_of_inputs(node.op_type))
-    return max(opset, min(change for change in (*changes, opset + 100) if change > opset) - 1)
+    return min(change for change in changes if change > opset) - 1
 
 
 def _has_dropped_form(layer: Layer) -> bool:
@@ -66,6 +68,8 @@ def upgraded(draft: Draft, node: Layer, opset: int) -> Layer:
         return node._replace(attrs=node.attrs.updated(spatial=None))
     if old < ops.opset_of_inputs(node.op) <= opset:
         moved = {key: node.attrs.get(key) for key in ops.parameter_slots(node.op, opset)}
+        if moved.get("axes") == ():  # as an attribute it means all; as an input, to some, none
+            moved["axes"] = None
         slots = draft.new_layer(node.name, node.op, node.inputs, "", opset, **moved).inputs
         node = node._replace(inputs=slots, attrs=node.attrs.updated(**dict.fromkeys(moved)))
     if node.op == "Split" and old < 18 <= opset and not node.input(1):

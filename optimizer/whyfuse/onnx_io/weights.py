@@ -1,5 +1,6 @@
 """Stored tensors as lazy constants, wherever their bytes are."""
 
+import math
 import os
 from collections.abc import Iterator
 from functools import partial
@@ -9,6 +10,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, numpy_helper
 
+from whyfuse import limits
 from whyfuse.errors import ModelError
 from whyfuse.graph import Constant, dtypes
 from whyfuse.graph.dtypes import Array
@@ -47,6 +49,11 @@ class Weights:
             return array
 
         values = self.stored(proto.values)
+        if min(shape, default=0) < 0 or math.prod(shape) > limits.FOLDED_BYTES:
+            raise ModelError(
+                f"The sparse tensor {proto.values.name!r} has the shape {list(shape)}; whyfuse "
+                f"expands up to {limits.FOLDED_BYTES:,} elements."
+            )
         return Constant(values.dtype, shape, dense, [values, self.stored(proto.indices)])
 
     def of_constant_node(self, node: onnx.NodeProto) -> Constant:
@@ -61,6 +68,12 @@ class Weights:
                     np.array(np.char.decode(value) if kind is object else value, kind)
                 )
         raise ModelError(f"The Constant node {node.name or node.output[0]!r} has no value.")
+
+    def note_files(self, node: onnx.NodeProto) -> None:
+        """Add the external files that a node's attributes and bodies name."""
+        for proto in _tensors_within(node):
+            if proto.data_location == TensorProto.EXTERNAL:
+                self.locations[_entries(proto).get("location", "")] = None
 
     def embed(self, node: onnx.NodeProto) -> None:
         """Load into a node the external tensors of its attributes and bodies."""
@@ -122,10 +135,13 @@ class Weights:
                 "load the model by its path."
             )
         folder = self._path.parent
-        path = Path(os.path.realpath(folder / _relative(location)))
+        named = Path(os.path.normpath(folder.resolve() / _relative(location)))
+        path = Path(os.path.realpath(named))
         # In a cache of links, such as Hugging Face's, the weights lie beside the model's target.
-        homes = (folder.resolve(), self._path.resolve().parent)
-        if not any(path.is_relative_to(home) for home in homes):
+        is_home = (
+            path.is_relative_to(folder.resolve()) or path.parent == self._path.resolve().parent
+        )
+        if not (is_home and named.is_relative_to(folder.resolve())):
             raise ModelError(f"The weights file {location!r} lies outside the model's folder.")
         if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
             raise ModelError(f"The weights file {location!r} is missing from the model's folder.")

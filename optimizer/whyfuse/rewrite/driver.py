@@ -1,6 +1,6 @@
 """Finds the sites of rules, asks their guards, and applies them until nothing changes."""
 
-from collections import deque
+from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
@@ -44,7 +44,8 @@ class Driver:
             for tier in self._tiers:
                 if tier not in misses:
                     before = len(rewrites)
-                    misses[tier] = self._sweep(tier, in_scope)
+                    with self._draft.batch():
+                        misses[tier] = self._sweep(tier, in_scope)
                     if len(rewrites) > before:
                         misses.clear()
         return [miss for tier in self._tiers for miss in misses[tier]]
@@ -69,21 +70,26 @@ class Driver:
         draft, misses = self._draft, list[Miss]()
         layers = draft.layers
         roots = layers if tier.anywhere else [i for i, x in layers.items() if x.op in tier.by_op]
-        queue = deque(sorted(roots))
-        queued = set(queue)
+        queue = OrderedDict.fromkeys(sorted(roots))
         while queue:
-            id_ = queue.popleft()
-            queued.remove(id_)
+            id_, _ = queue.popitem(last=False)
             if id_ not in layers or (in_scope and not in_scope(id_)):
                 continue
-            if site := self._decide(tier, layers[id_], misses):
-                edit = site.rule.build(draft, site)
-                near = [i for x in edit.old for i in (*draft.readers_of(x), *draft.producers_of(x))]
-                draft.replace(site.rule.name, edit)
-                for each in (*near, *[layer.id for layer in edit.new]):
-                    if each not in queued:
-                        queued.add(each)
-                        queue.append(each)
+            draft.refresh(id_)
+            site = self._decide(tier, layers[id_], misses)
+            if site is None:
+                continue
+            if draft.stale and sum(draft.refresh(layer.id) for layer in site.layers):
+                queue[id_] = None
+                continue
+            edit = site.rule.build(draft, site)
+            readers = [i for layer in edit.old for i in draft.readers_of(layer)]
+            producers = [i for layer in edit.old for i in draft.producers_of(layer)]
+            draft.replace(site.rule.name, edit)
+            queue.update(dict.fromkeys((*readers, *producers, *[x.id for x in edit.new])))
+            # A long chain then merges in pairs. One growing layer would be copied at every step.
+            for reader in readers if edit.new else ():
+                queue.move_to_end(reader)
         return misses
 
     def _decide(self, tier: _Tier, layer: Layer, misses: list[Miss]) -> Site | None:
@@ -95,6 +101,7 @@ class Driver:
             if site is None:
                 continue
             site.rule, site.backends = rule, self._backends
+            site.backend = self._draft.backend_of.get(site.host.id, "")
             site.disabled = rule.name in self._disabled
             answers = [each.check(site) for each in site.guards]
             answers.append(switched_on.check(site))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from whyfuse.graph import Edit, Graph, Layer
+from whyfuse.graph import Edit, Graph, Layer, ops
 from whyfuse.graph.layer import BodyKind
 
 
@@ -42,7 +42,10 @@ def deletion(graph: Graph, layer: Layer) -> Edit:
     """Remove a layer with one computed input: its readers take that input in their shape."""
     source, result = layer.inputs[0], layer.outputs[0]
     producer = graph.producer(source)
-    if producer is None or graph.tensors[source][:2] == graph.tensors[result][:2]:
+    given, wanted = graph.tensors[source], graph.tensors[result]
+    # Two shapes that are not known are not known to be equal.
+    is_alike = given[:2] == wanted[:2] and (given.shape is not None or layer.op not in ops.RESHAPES)
+    if producer is None or is_alike:
         return bypass(layer)
     kept = () if graph.reader_count(source) == 1 else (source,)
     outputs = tuple(result if name == source else name for name in producer.outputs) + kept

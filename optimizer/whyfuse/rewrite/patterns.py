@@ -128,12 +128,14 @@ class Pattern:
     def __post_init__(self) -> None:
         self.steps = [[_parse(each) for each in choice] for choice in self.choices]
         self.roots = frozenset(steps[0].op for steps in self.steps[0])
+        every = [step for choice in self.steps for steps in choice for step in steps]
+        self.operands = {a for step in every for a in step.arguments} - {s.result for s in every}
 
     def match(self, graph: Graph, root: Layer) -> Match | None:
         search = _Search(self, graph, root)
         whole = search.choose(0, (), {})
         found, bound = whole or search.furthest
-        if not whole and len(found) < self.least:
+        if not whole and (len(found) < self.least or not search.expected):
             return None
         layers = graph.sorted_layers({each.layer.id for each in found})
         if whole:
@@ -155,7 +157,10 @@ class _Search:
 
     def choose(self, index: int, found: tuple[_Found, ...], bound: Bound) -> _Progress | None:
         if index == len(self.pattern.steps):
-            return found, bound
+            # An operand that the match makes itself would be gone once it is one layer.
+            made = {each.layer.outputs[0] for each in found}
+            operands = (tensor for name, tensor in bound.items() if name in self.pattern.operands)
+            return (found, bound) if made.isdisjoint(operands) else None
         for steps in self.pattern.steps[index]:
             if whole := self._follow(index, steps, found, bound):
                 return whole

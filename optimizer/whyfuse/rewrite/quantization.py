@@ -26,9 +26,16 @@ def _in_words(values: _Values | None) -> str:
     return f"scale {np.float32(scales[0])!s} and zero point {zero_points[0]:g}{more}"
 
 
-def unless_same_quantization(graph: Graph, host: Layer, tensor: str, guest: Layer) -> Reason | None:
-    """Fails if the guest's output is quantized differently from `tensor`, which leads to it."""
-    given, result = (graph.tensors[name].quantization for name in (tensor, guest.outputs[0]))
+def quantization_by(graph: Graph, layer: Layer) -> Quantization:
+    """What a QuantizeLinear or DequantizeLinear inside a quantized layer applies."""
+    scale, zero_point = graph.value(layer.inputs[1]), graph.constant(layer.input(2))
+    return Quantization(scale, zero_point, layer.attrs.get("axis", 1))
+
+
+def unless_same_quantization(
+    host: Layer, guest: Layer, given: Quantization | None, result: Quantization | None
+) -> Reason | None:
+    """Fails if the values that the guest reads and those that it writes are quantized apart."""
     if given is None or result is None:
         return None
     before, after = scales_and_zero_points(given), scales_and_zero_points(result)
@@ -50,6 +57,6 @@ def unless_same_quantization(graph: Graph, host: Layer, tensor: str, guest: Laye
             guest=guest,
         ),
         culprits=[guest],
-        tensor=tensor,
+        tensor=guest.inputs[0],
         cause=Text("the scales or zero points differ"),
     )

@@ -52,6 +52,7 @@ class Site:
     # The driver fills in the rest before it asks the guards.
     rule: "Rule[Any]" = field(init=False)
     backends: Mapping[str, HasRules] = field(init=False)
+    backend: str = field(init=False)  # the host's at that moment; "" before assignment
     disabled: bool = field(init=False)
 
     @property
@@ -81,10 +82,6 @@ class Site:
     def headline(self) -> Text:
         """What did not happen, if a guard fails."""
         return Text("{rule.title} did not apply to {layer}", rule=self.rule, layer=self.host)
-
-    @property
-    def backend(self) -> str:
-        return self.graph.backend_of[self.host.id]
 
 
 S = TypeVar("S", bound=Site)

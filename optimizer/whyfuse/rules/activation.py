@@ -115,7 +115,8 @@ def _same_type(site: Pair) -> Reason | None:
 
 @guard("Their scales and zero points match")
 def _same_quantization(site: Pair) -> Reason | None:
-    return unless_same_quantization(site.graph, site.host, site.host.outputs[0], site.guest)
+    given, result = (site.graph.tensors[x.outputs[0]].quantization for x in (site.host, site.guest))
+    return unless_same_quantization(site.host, site.guest, given, result)
 
 
 def _build(draft: Draft, site: Pair) -> Edit:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from whyfuse.graph import Draft, Edit, Graph, Layer, ops
+from whyfuse.graph import Draft, Edit, Graph, Layer, dtypes, ops
 from whyfuse.rewrite import Reason, Rule, guard
 from whyfuse.rewrite.guards import EXCLUSIVE, float_typed, unless_constant
 from whyfuse.rewrite.pairs import Pair
@@ -40,6 +40,8 @@ def _match(graph: Graph, second: Layer) -> Bounded | None:
     inner = first and _split(graph, first)
     if not (outer and first and inner):
         return None
+    if graph.data_type(first) == dtypes.DOUBLE and graph.opset < 12:
+        return None  # Clip then has fp32 bounds, or no kernel for doubles
     low, high = (inner[1], outer[1]) if first.op == "Max" else (outer[1], inner[1])
     return Bounded(graph, [first, second], inner[0], low, high)
 

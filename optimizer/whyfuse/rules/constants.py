@@ -2,6 +2,7 @@
 
 from whyfuse import limits
 from whyfuse.graph import Draft, Edit, Graph, Layer, dtypes, ops
+from whyfuse.onnx_io.evaluate import bytes_past_limit
 from whyfuse.rewrite import Reason, Rule, Site, guard
 from whyfuse.rewrite.guards import unknown_shape
 from whyfuse.rules import tiers
@@ -39,7 +40,8 @@ def _repeatable(site: Site) -> Reason | None:
         Text(
             "{layer} draws new numbers on every run."
             if is_random
-            else "{layer} is a {op}, which may give something else on every run.",
+            else "whyfuse does not look inside {layer} ({op}), which may give something else on "
+            "every run.",
             layer=layer,
             op=Name(layer.op_type),
         ),
@@ -53,7 +55,7 @@ def _repeatable(site: Site) -> Reason | None:
 def _sizes_known(site: Site) -> Reason | None:
     graph, layer = site.graph, site.host
     unknown = [name for name in layer.outputs if name and not graph.tensors[name].value]
-    if not unknown or _is_opaque(layer):
+    if not unknown or _is_opaque(layer) or _not_huge.check(site):
         return None
     tensor = layer.inputs[0] if layer.op in _READ_SIZES else unknown[0]
     return unknown_shape(graph, layer, tensor, "every size")
@@ -86,8 +88,8 @@ def _not_quantized_weights(site: Site) -> Reason | None:
 @guard("The result is not huge")
 def _not_huge(site: Site) -> Reason | None:
     tensors, layer = site.graph.tensors, site.host
-    size = sum([tensors[name].nbytes or 0 for name in layer.outputs])
-    if size <= limits.FOLDED_BYTES or size <= sum(tensors[n].nbytes or 0 for n in layer.inputs):
+    size = bytes_past_limit((tensors[n] for n in layer.inputs), [tensors[n] for n in layer.outputs])
+    if not size:
         return None
     return Reason(
         "too-large",

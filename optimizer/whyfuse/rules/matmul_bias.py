@@ -56,8 +56,10 @@ def _per_column(site: Biased) -> Reason | None:
 
 def _build(draft: Draft, site: Biased) -> Edit:
     matmul = site.host
+    # Before opset 7, a Gemm does not broadcast its bias unasked.
+    is_gemm = draft.tensors[matmul.inputs[0]].rank == 2 and draft.opset >= 7
     layer = matmul._replace(
-        op="Gemm" if draft.tensors[matmul.inputs[0]].rank == 2 else "FullyConnected",
+        op="Gemm" if is_gemm else "FullyConnected",
         inputs=(*matmul.inputs, site.bias),
         outputs=site.guest.outputs,
     )

@@ -4,20 +4,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whyfuse.graph import Attributes, Draft, Edit, Graph, Layer, dtypes, ops
+from whyfuse.graph import Attributes, Draft, Edit, Graph, Layer, Quantization, dtypes, ops
 from whyfuse.graph.parameters import RUNTIME, parameter, parameter_tensor
 from whyfuse.rewrite import Reason, Rule, guard
 from whyfuse.rewrite.guards import (
     EXCLUSIVE,
     backend_has_rule,
     same_backend,
+    same_subgraph,
     unknown_shape,
     unless_constant,
 )
 from whyfuse.rewrite.pairs import SEE_THROUGH, Pair, adjacent, feeding
-from whyfuse.rewrite.quantization import scales_and_zero_points, unless_same_quantization
+from whyfuse.rewrite.quantization import (
+    quantization_by,
+    scales_and_zero_points,
+    unless_same_quantization,
+)
 from whyfuse.rules import tiers
-from whyfuse.text import Text
+from whyfuse.text import Text, format_shape
 
 _PAD = frozenset({"Pad"})
 _HOSTS = ops.named("Conv MaxPool AveragePool")
@@ -81,6 +86,15 @@ def _constants(site: Padded) -> Reason | None:
     return reason
 
 
+def _quantizations(graph: Graph, layer: Layer) -> list[Quantization]:
+    """For a quantized layer, first how it reads its data and last how it writes its result.
+
+    The tensors cannot say: a model may dequantize with another scale than it quantized with.
+    """
+    parts = (x for x in layer.nested() if x.op in ("DequantizeLinear", "QuantizeLinear"))
+    return [quantization_by(graph, part) for part in parts]
+
+
 def _neutral_values(site: Padded) -> list[float]:
     """The values that a Pad may fill with: what the host's own padding counts as."""
     tensor = site.graph.tensors[site.pad.outputs[0]]
@@ -89,9 +103,9 @@ def _neutral_values(site: Padded) -> list[float]:
         if dtype.kind in "iu":
             return [np.iinfo(dtype).min]
         return [-np.inf, float(np.finfo(dtype).min)] if dtype.kind == "f" else [-np.inf]
-    if tensor.quantization is None:
+    if site.first.body or not site.host.holds("quantized"):
         return [0]
-    values = scales_and_zero_points(tensor.quantization)
+    values = scales_and_zero_points(_quantizations(site.graph, site.host)[0])
     return values[1] if values and len(values[1]) == 1 else [np.nan]
 
 
@@ -134,11 +148,15 @@ def _pad_amount(site: Padded, problem: Text, cause: str) -> Reason:
     return Reason(
         "pad-amount",
         Text(
-            "{site.first} {problem}, which the padding of {site.host} cannot.",
+            "{site.first} {problem}, which the padding of {site.host} cannot do.",
             site=site,
             problem=problem,
         ),
-        fix=Text("None keeps the results, unless that part gets a Pad or Slice of its own."),
+        fix=Text(
+            "Do that in a Slice or Pad of its own, before {site.first}. The model then "
+            "computes the same, and the rest can fold.",
+            site=site,
+        ),
         culprits=[site.first],
         cause=Text(cause),
     )
@@ -162,18 +180,23 @@ def _host_takes_it(site: Padded) -> Reason | None:
     host, attrs = site.host, site.host.attrs
     problem = None
     if attrs.get("auto_pad", "NOTSET") not in ("NOTSET", "VALID"):
-        problem = "works out its padding from the size of its input"
+        problem = f"works out its padding from the size of its input ({attrs['auto_pad']})"
     elif host.op != "Conv":
         kernel = attrs.get("kernel_shape", ()) * 2
         if any(pad >= size for pad, size in zip(site.total_pads(), kernel, strict=False)):
-            problem = "would have windows that hold nothing but padding"
+            problem = (
+                f"would have the padding {site.total_pads()} round a window of "
+                f"{format_shape(attrs['kernel_shape'])}, so some windows would hold nothing else"
+            )
         elif attrs.get("ceil_mode") or set(attrs.get("dilations", ())) - {1}:
-            problem = "places its windows differently over padding than over data"
+            problem = "has ceil_mode or dilations, and so treats padding differently from data"
         elif any(host.outputs[1:]):
             problem = "gives the positions of its maxima, which would shift"
         elif host.op == "AveragePool" and not attrs.get("count_include_pad"):
             leaves_out = any(attrs.get("pads", ())) or site.graph.opset < 7
-            problem = "leaves its own padding out of the average" if leaves_out else None
+            problem = (
+                "leaves padding out of its average, but counts the Pad's" if leaves_out else None
+            )
     if problem is None:
         return None
     return Reason(
@@ -190,15 +213,18 @@ def _same_quantization(site: Padded) -> Reason | None:
     graph, pad = site.graph, site.first
     if not pad.holds("quantized"):
         return None
-    if graph.tensors[pad.inputs[0]].dtype != graph.tensors[pad.outputs[0]].dtype:
+    types = [dtypes.name_of(graph.tensors[x].dtype) for x in (pad.inputs[0], pad.outputs[0])]
+    if types[0] != types[1]:
         return Reason(
             "type-mismatch",
-            Text("{pad} writes another type than it reads.", pad=pad),
+            Text("{pad} reads {types[0]} but writes {types[1]}.", pad=pad, types=types),
             fix=Text("Quantize both to one type, which changes the results by rounding."),
             culprits=[pad],
             cause=Text("the Pad changes the type"),
         )
-    return unless_same_quantization(graph, site.host, pad.inputs[0], pad)
+    given, *later = _quantizations(graph, pad) + _quantizations(graph, site.host)[:1]
+    reasons = (unless_same_quantization(site.host, pad, given, each) for each in later)
+    return next(filter(None, reasons), None)
 
 
 def _with_attributes(layer: Layer, attrs: Attributes) -> Layer:
@@ -232,6 +258,7 @@ FOLD_PAD = Rule(
     guards=(
         adjacent,
         same_backend,
+        same_subgraph,
         backend_has_rule,
         *EXCLUSIVE,
         _constants,

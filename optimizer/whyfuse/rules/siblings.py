@@ -52,12 +52,15 @@ def _match(graph: Graph, producer: Layer) -> Siblings | None:
 
 
 def _build(_: Draft, site: Siblings) -> Edit:
-    kept = {layer.id: layer for layer in site.survivors.values()}
+    sources: dict[int, set[int]] = {}
     for layer in site.layers:
-        if first := site.survivors.get(layer.outputs[0]):
-            kept[first.id] = first._replace(sources=kept[first.id].sources + layer.sources)
+        first = site.survivors.get(layer.outputs[0], layer)
+        sources.setdefault(first.id, set()).update(layer.sources)
+    kept = [
+        x._replace(sources=tuple(sorted(sources[x.id]))) for x in site.layers if x.id in sources
+    ]
     redirect = {name: first.outputs[0] for name, first in site.survivors.items()}
-    return Edit(site.layers, list(kept.values()), redirect)
+    return Edit(site.layers, kept, redirect)
 
 
 SQUASH_SIBLINGS = Rule(

@@ -104,9 +104,9 @@ def _plan(graph: Graph, tensor: str, perm: Perm, depth: int) -> _Plan:
     if found := _after_transpose(graph, tensor, perm):
         return _Plan((not _is_identity(found[1])) - is_private, meets=True)
     layer = graph.producer(tensor)
-    if not (layer and is_private and depth and layer.op in _ELEMENTWISE) or layer.holds(
-        "quantized"
-    ):
+    if not (layer and is_private and depth and layer.op in _ELEMENTWISE):
+        return _Plan(1)
+    if layer.holds("quantized") or graph.tensors[tensor].rank != len(perm):
         return _Plan(1)
     for name in filter(None, layer.inputs):
         each = graph.tensors[name]
@@ -122,8 +122,8 @@ def _plan(graph: Graph, tensor: str, perm: Perm, depth: int) -> _Plan:
 
 def _match_move(graph: Graph, transpose: Layer) -> Move | None:
     layer, perm = graph.producer(transpose.inputs[0]), permutation(graph, transpose)
-    if layer is None or layer.op not in _ELEMENTWISE or not perm:
-        return None
+    if layer is None or layer.op not in _ELEMENTWISE or not perm or graph.opset < 7:
+        return None  # before opset 7, ops broadcast by other rules
     plan = _plan(graph, transpose.inputs[0], perm, _FURTHEST_MOVE)
     return Move(graph, [*(plan.passed or [layer]), transpose], perm, plan) if plan.meets else None
 
@@ -151,10 +151,12 @@ def _move_up(draft: Draft, site: Move) -> Edit:
     old, new = list(site.layers), list[Layer]()
     moved: dict[str, str] = {}
 
+    def described(name: str) -> Tensor:
+        dtype, shape = draft.tensors[name][:2]
+        return Tensor(dtype, shape and tuple(shape[axis] for axis in perm))
+
     def transposed_like(name: str) -> str:
-        shape = draft.tensors[name].shape
-        shape = shape and tuple(shape[axis] for axis in perm)
-        return draft.new_tensor(f"{name}:transposed", Tensor(draft.tensors[name].dtype, shape))
+        return draft.new_tensor(f"{name}:transposed", described(name))
 
     def transposed(name: str) -> str:
         if not name or _is_scalar(draft.tensors[name]):
@@ -180,13 +182,16 @@ def _move_up(draft: Draft, site: Move) -> Edit:
         result = transpose.outputs[0] if is_last else transposed_like(layer.outputs[0])
         moved[layer.outputs[0]] = result
         new.append(layer.reading(moved)._replace(outputs=(result,)))
+        for part in layer.parts()[:-1]:  # a backend may yet take a GELU as its parts
+            draft.tensors[part.outputs[0]] = described(part.outputs[0])
     return Edit(old, new[::-1])
 
 
 MOVE_TRANSPOSE_UP = Rule(
     name="move-transpose-up",
     title="Move Transposes up",
-    about="A Transpose moves above elementwise layers, if it meets others there and fewer are left.",
+    about="A Transpose moves above elementwise layers, if it meets others there and fewer are "
+    "left.",
     tier=tiers.LOCAL,
     roots=_TRANSPOSE,
     match=_match_move,

@@ -13,6 +13,8 @@ from whyfuse.stages.precision import switch_precision
 from whyfuse.text import Name, Text, count
 from whyfuse.trace import Placement, Stage
 
+_OVERFLOW = "overflow"  # why a layer stays in fp32 on whichever backend it ends
+
 
 def assign(graph: Graph, source: Source, options: Options) -> Stage:
     draft = Draft(graph)
@@ -46,8 +48,10 @@ class Assigner:
         """Assign layers. After a `failure`, backends that refused or failed them are not asked."""
         draft = self._draft
         widened: list[int] = []
-        converts = []
-        for layer in layers:
+        ids = [layer.id for layer in layers]
+        # A layer that fell back to fp32 for the backend that failed it gets a new chance at fp16.
+        converts = switch_precision(draft, filter(self._lacked_fp16, ids if failure else ()))
+        for layer in [draft.layers[id_] for id_ in ids if id_ in draft.layers]:
             if layer.kind == "compute":
                 self._place(layer, self._refusals(layer, failure), widened)
             elif layer.kind == "convert":
@@ -56,6 +60,10 @@ class Assigner:
         for convert in converts:
             if convert.id in draft.layers:
                 self._place_convert(draft.layers[convert.id], failure)
+
+    def _lacked_fp16(self, id_: int) -> bool:
+        why = self.placements[id_].widened if id_ in self.placements else None
+        return why is not None and why.constraint != _OVERFLOW
 
     def _refusals(self, layer: Layer, failure: Refusal | None) -> tuple[Refusal, ...]:
         earlier = self.placements.get(layer.id)
@@ -116,15 +124,11 @@ class Assigner:
         self, backend: Backend, layer: Layer, parts: Sequence[Layer]
     ) -> tuple[bool, list[Refusal | None]]:
         """Whether any part of a composite is refused, and why each must fall back to fp32."""
-        tensors = self._draft.tensors
-        for name in (name for part in parts for name in part.outputs):
-            if layer.half and tensors[name].dtype == dtypes.FLOAT:
-                tensors[name] = tensors[name].retyped(dtypes.FLOAT16)
         answers = [self._ask(backend, part) for part in parts]
         fallbacks = [fallback for _, fallback in answers]
         if layer.half and layer.op in ops.WIDE_INSIDE:
             why = Text("has no {layer.op}, whose parts can overflow in fp16", layer=layer)
-            fallbacks = [Refusal(backend.name, "op", why)] * len(parts)
+            fallbacks = [Refusal(backend.name, _OVERFLOW, why)] * len(parts)
         return any(refusal for refusal, _ in answers), fallbacks
 
     def _place_convert(self, convert: Layer, failure: Refusal | None) -> None:

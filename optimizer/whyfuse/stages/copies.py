@@ -11,6 +11,12 @@ _PERMUTES = {True: NO_ATTRIBUTES.updated(perm=TO_NHWC), False: NO_ATTRIBUTES.upd
 
 def add_copies(graph: Graph, options: Options) -> Stage:
     draft = Draft(graph)
+    with draft.batch():
+        _insert_links(draft, graph, options)
+    return Stage("Copies", draft.snapshot(), draft.rewrites)
+
+
+def _insert_links(draft: Draft, graph: Graph, options: Options) -> None:
     backend_of, layers = graph.backend_of, graph.layers
     profiles = {
         name: options.backend(name).profile for name in {*backend_of.values()} - {UNASSIGNED}
@@ -49,7 +55,6 @@ def add_copies(graph: Graph, options: Options) -> Stage:
                 draft.backend_of[link.id] = backend
                 if wants_nhwc:
                     draft.channels_last.add(moved)
-    return Stage("Copies", draft.snapshot(), draft.rewrites)
 
 
 def moved_bytes(graph: Graph, link: Layer) -> int | None:

@@ -10,16 +10,18 @@ def add_debug_layers(graph: Graph, options: Options) -> Stage:
     if not options.debug:
         return Stage("Debug", graph, skipped=True)
     draft = Draft(graph)
-    for layer in graph.order:
-        for name in layer.outputs:
-            tensor = graph.tensors[name]
-            if name and tensor.container is None:
-                seen = draft.new_tensor(f"{name}:debug", tensor._replace(value=None))
-                debug = Layer(draft.new_id(), seen, "Debug", (name,), (seen,), kind="debug")
-                readers = list(graph.reader_ids.get(name, ()))
-                draft.insert("insert-debug", debug, readers)
-                draft.backend_of[debug.id] = LAST_RESORT
-                for id_ in readers:
-                    if graph.layers[id_].kind == "output":
-                        draft.backend_of[id_] = LAST_RESORT
+    with draft.batch():
+        for name in (name for layer in graph.order for name in layer.outputs):
+            if name and graph.tensors[name].container is None:
+                _watch(draft, name)
     return Stage("Debug", draft.snapshot(), draft.rewrites)
+
+
+def _watch(draft: Draft, name: str) -> None:
+    seen = draft.new_tensor(f"{name}:debug", draft.tensors[name]._replace(value=None))
+    debug = Layer(draft.new_id(), seen, "Debug", (name,), (seen,), kind="debug")
+    readers = draft.readers(name)
+    draft.insert("insert-debug", debug, [reader.id for reader in readers])
+    for layer in (debug, *readers):
+        if layer.kind in ("debug", "output"):
+            draft.backend_of[layer.id] = LAST_RESORT

@@ -106,14 +106,8 @@ def _own_risks(graph: Graph, layer: Layer) -> Iterator[tuple[Text, bool]]:
     if layer.op in ("Cast", "CastLike"):
         origin = graph.tensors[layer.inputs[0]].dtype
         if origin not in _EXACT_IN_FP16 and origin != dtypes.FLOAT:
-            yield (
-                Text(
-                    "{layer} turns {type} values into floats, which fp16 holds exactly only up to 2048",
-                    layer=layer,
-                    type=dtypes.name_of(origin),
-                ),
-                False,
-            )
+            why = "{layer} turns {type} values into floats, and fp16 is exact only up to 2048"
+            yield Text(why, layer=layer, type=dtypes.name_of(origin)), False
     elif layer.op == "Range":
         yield Text("{layer} counts, which fp16 does exactly only up to 2048", layer=layer), False
     for name, value in _extreme_values(graph, layer):

@@ -15,6 +15,7 @@ from whyfuse.graph import UNASSIGNED, Draft, Graph, Layer, Subgraph
 from whyfuse.graph.draft import Rewrite
 from whyfuse.options import Options
 from whyfuse.rewrite import Driver, Miss
+from whyfuse.rewrite.rule import Phase
 from whyfuse.rules import rules_of
 from whyfuse.select import SELECTORS
 from whyfuse.stages import views as answers
@@ -37,15 +38,14 @@ class _Partition:
         self._assigner = Assigner(draft, options, {}, assigned.placements)
         names = (*(backend.name for backend in options.backends), LAST_RESORT)
         self._backends = {name: options.backend(name) for name in names}
-        profiles = {
+        self._profiles = {
             name: replace(each.profile, layouts=(each.profile.layout_for(options.layout),))
             for name, each in self._backends.items()
         }
-        self._preparing = Driver(draft, rules_of("prepare"), options.disable, profiles)
-        self._fusing = Driver(draft, rules_of("subgraph"), options.disable, profiles)
+        self._fusing = {name: self._driver(name, "subgraph") for name in names}
         self._selected: dict[Subgraph, Sequence[Layer]] = {}  # as each was first offered
         self._substitutions: list[Rewrite] = []
-        self._prepare_misses: dict[tuple[str, int], Miss] = {}
+        self._prepare_misses: dict[int, list[Miss]] = {}  # by host
         self._fuse_misses: list[Miss] = []
         self._warnings: list[Text] = []
         self._backend_ms: dict[str, float] = {}
@@ -64,7 +64,7 @@ class _Partition:
             "Select",
             self._before_substitutions(numbered),
             [rewrite for rewrite in draft.rewrites if id(rewrite) not in substituted],
-            list(self._prepare_misses.values()),
+            [miss for misses in self._prepare_misses.values() for miss in misses],
             self._assigner.placements,
             warnings=self._warnings,
             ms=1e3 * (time.perf_counter() - start) - self._substitute_ms,
@@ -79,6 +79,10 @@ class _Partition:
         )
         return select, substitute
 
+    def _driver(self, name: str, phase: Phase) -> Driver:
+        own = [rule for rule in self._backends[name].own_rules if rule.phase == phase]
+        return Driver(self._draft, own + rules_of(phase), self._options.disable, self._profiles)
+
     def _take_turn(self, name: str) -> None:
         draft, backend = self._draft, self._backends.get(name)
 
@@ -86,8 +90,8 @@ class _Partition:
             return draft.backend_of.get(id_) == name and id_ not in draft.subgraph_of
 
         if backend:
-            misses = self._preparing.settle(is_waiting)
-            self._prepare_misses |= {(miss.rule.name, miss.site.host.id): miss for miss in misses}
+            for miss in self._driver(name, "prepare").settle(is_waiting):
+                self._prepare_misses.setdefault(miss.site.host.id, []).append(miss)
         nodes, producers = collapse(draft)
         selected = [is_waiting(layers[0].id) for layers in nodes]
         groups = {}
@@ -115,7 +119,8 @@ class _Partition:
         draft, name = self._draft, backend.name
         for _ in range(_MOST_OFFERS):
             start = time.perf_counter()
-            views = backend.optimize(Offer(draft, layers, backend.profile.options, self._fusing))
+            offer = Offer(draft, layers, backend.profile.options, self._fusing[name])
+            views = backend.optimize(offer)
             spent = 1e3 * (time.perf_counter() - start)
             self._backend_ms[name] = self._backend_ms.get(name, 0.0) + spent
             answers.validate(draft, name, layers, views)
@@ -148,6 +153,7 @@ class _Partition:
         layers = [draft.layers[layer.id] for layer in layers if layer.id in draft.layers]
         for layer in layers:
             del draft.subgraph_of[layer.id]
+            self._prepare_misses.pop(layer.id, None)  # it is asked again where it lands
         self._assigner.place(layers, failure)
         takers = dict.fromkeys(draft.backend_of[x.id] for x in layers if x.id in draft.layers)
         self._warnings.append(

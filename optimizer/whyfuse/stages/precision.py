@@ -24,8 +24,12 @@ def switch_precision(draft: Draft, ids: Iterable[int]) -> list[Layer]:
                 wanted.setdefault(name, {})[layer.id] = _OTHER[old]
         retyped |= {name: _OTHER[old] for name in layer.outputs if tensors[name].dtype == old}
         draft.layers[layer.id] = layer._replace(half=not layer.half)
+        for name in (name for part in layer.parts()[:-1] for name in part.outputs):
+            if tensors[name].dtype == old:  # inside a composite, which may yet become its parts
+                tensors[name] = tensors[name].retyped(_OTHER[old])
     homes = dict.fromkeys(_home(draft, name) for name in (*wanted, *retyped))
-    converts = (_reconcile(draft, home, retyped.get(home), wanted) for home in homes)
+    with draft.batch():
+        converts = [_reconcile(draft, home, retyped.get(home), wanted) for home in homes]
     return [convert for convert in converts if convert]
 
 

@@ -10,6 +10,8 @@ from whyfuse.rewrite.edits import deletion
 
 
 def validate(draft: Draft, backend: str, offered: Sequence[Layer], views: Views) -> None:
+    if not isinstance(views, Views):
+        raise BackendError(f"{backend} answered a subgraph with {views!r}, not with Views.")
     replaced = [layer for rewrite in views.substituted for layer in rewrite.edit.old]
     answered = [*replaced, *views.deleted, *views.failed, *views.untouched]
     times, expected = Counter([layer.id for layer in answered]), {layer.id for layer in offered}
@@ -48,9 +50,8 @@ def _check_substitution(draft: Draft, edit: Edit) -> str | None:
 
 
 def _check_deletion(draft: Draft, layer: Layer) -> str | None:
-    if len(layer.outputs) != 1 or draft.producers_of(layer) != [
-        draft.producer_ids.get(layer.input(0))
-    ]:
+    computed = [name for name in layer.inputs if name in draft.producer_ids]
+    if len(layer.outputs) != 1 or computed != [layer.input(0)]:
         return f"the deleted layer {layer.name!r} must have one computed input and one output"
     neighbours = deletion(draft, layer).old
     if len({draft.subgraph_of.get(each.id) for each in neighbours}) > 1:
