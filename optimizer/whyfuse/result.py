@@ -1,13 +1,15 @@
 """What `whyfuse.optimize` returns."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 import onnx
 
+from whyfuse import explain
 from whyfuse.graph import UNASSIGNED, Graph
 from whyfuse.model import Model, load
 from whyfuse.onnx_io import export
@@ -67,6 +69,43 @@ class Result:
             )
             for placements in by_cause.values()
         ]
+
+    @cached_property
+    def counts(self) -> explain.Counts:
+        return explain.Counts.of(self)
+
+    @cached_property
+    def lineage(self) -> explain.Lineage:
+        return explain.Lineage(list(self.stages.values()))
+
+    @cached_property
+    def findings(self) -> list[explain.Finding]:
+        """What costs the most and can be changed comes first."""
+        return explain.find(self)
+
+    def why(self, layer: str | int, other: str | int | None = None) -> explain.Explanation:
+        """What happened to a layer, what did not, and why; with `other`, why the two did not fuse.
+
+        A layer is given by its name, a source node's or a tensor's, or by its id.
+        """
+        return explain.explain(self, layer, other)
+
+    def fixes(self, about: explain.Note | explain.Finding) -> list[explain.Fix]:
+        """The settings that help with a missed fusion or a finding. Each was tried in a rerun."""
+        return explain.try_fixes(self, about)
+
+    def blockers(self, ops: Collection[str] | None = None) -> list[explain.Blocker]:
+        """What the first backend would gain by taking each op that it refused, the most first."""
+        return explain.rank_blockers(self, ops)
+
+    def rerun(self, **changes: Unpack[Settings]) -> "Result":
+        """The model optimized again with some settings changed, such as a fix's."""
+        current = {each.name: getattr(self.options, each.name) for each in fields(self.options)}
+        settings: Any = current | changes
+        # A name means the backend of that name that is in use, with its options.
+        in_use: dict[Any, Any] = {backend.name: backend for backend in self.options.backends}
+        settings["backends"] = [in_use.get(each, each) for each in settings["backends"]]
+        return Result(self.model, Options.of(**settings))
 
     def to_dict(self) -> dict[str, Any]:
         """The report: layers, subgraphs, substitutions and misses, as plain data."""

@@ -21,9 +21,7 @@ def run(args: argparse.Namespace) -> int:
             _describe(
                 find_backend(name).profile, "" if name in DEFAULT_BACKENDS else " (off by default)"
             )
-        say(
-            "To start your own: whyfuse backends NpuAcc > mine.toml, then --backends mine.toml,CpuRef"
-        )
+        say("To start your own: whyfuse backends NpuAcc > mine.toml")
     elif args.backend.lower().endswith(".toml"):
         _describe(find_backend(args.backend).profile)
     else:
