@@ -17,6 +17,7 @@ class Cost(NamedTuple):
     subgraphs: int = 0  # on other backends than the first, that hold such layers
     copies: int = 0  # into and out of those layers
     bytes: int = 0  # that these copies move, as far as sizes are known
+    unsized_copies: int = 0
 
     @property
     def weight(self) -> float:
@@ -34,6 +35,7 @@ class Finding:
     changeable: bool = True  # by the user, in the model or the settings
     misses: Sequence[Miss] = ()
     op: str = ""  # the op that was refused, as `Blocker.op` has it
+    constraint: str = ""  # by which the first backend refused it
 
     @property
     def key(self) -> str:
@@ -59,7 +61,8 @@ class Finding:
         if cost.subgraphs:
             parts.append(f"{count(cost.subgraphs, 'subgraph')} elsewhere")
         if cost.copies:
-            size = f" of {format_bytes(cost.bytes)}" if cost.bytes else ""
+            known = cost.bytes and not cost.unsized_copies
+            size = f" of {format_bytes(cost.bytes)} in all" if known else ""
             parts.append(count(cost.copies, "copy", "copies") + size)
         return ", ".join(parts)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from whyfuse.backends.support import is_shape_arithmetic
 from whyfuse.explain.finding import Cost, Finding, Kind
 from whyfuse.explain.placement import in_one_breath
-from whyfuse.graph import UNASSIGNED, Graph, Layer
+from whyfuse.graph import UNASSIGNED, Graph, Layer, dtypes
 from whyfuse.rewrite import Miss
 from whyfuse.rewrite.patterns import Match
 from whyfuse.stages.copies import add_copies, moved_bytes
@@ -122,7 +122,7 @@ class _Finder:
             else:
                 key = ("refused", layer.op, placement.refusals[0].constraint)
             by_cause.setdefault(key, []).append(placement)
-        for (kind, what, _), placements in by_cause.items():
+        for (kind, what, constraint), placements in by_cause.items():
             layers, refusals = [each.layer for each in placements], placements[0].refusals
             ids = self._ids(layers)
             facts = {
@@ -135,6 +135,13 @@ class _Finder:
             }
             splits = kind == "refused" and not self._between_first.isdisjoint(ids)
             title, line, advice = _DISPLACED["splits" if splits else kind]
+            if constraint == "type":
+                graph = self._result.stages["Assign"].graph
+                types = dict.fromkeys(dtypes.name_of(graph.data_type(layer)) for layer in layers)
+                facts["op"] = Text("{op} in {types:or}", op=what, types=list(types))
+                advice = "Use a type that {first} takes. The results stay the same if the values fit in it."
+            elif constraint == "static-shapes":
+                advice = "Set the input sizes. The result then holds for those sizes only."
             yield Finding(
                 kind=kind,
                 title=Text(title, **facts),
@@ -143,6 +150,7 @@ class _Finder:
                 layers=ids,
                 cost=self._cost_of_leaving(layers),
                 op=what if kind == "refused" else "",
+                constraint=constraint,
             )
 
     @cached_property
@@ -168,8 +176,9 @@ class _Finder:
         }
         copies = [x for x in map(graph.layers.__getitem__, near) if x.kind in ("copy", "permute")]
         subgraphs = {graph.subgraph_of.get(id_) for id_ in ids}
+        sizes = [moved_bytes(graph, copy) for copy in copies]
         return Cost(
-            len(ids), len(subgraphs), len(copies), sum(moved_bytes(graph, x) or 0 for x in copies)
+            len(ids), len(subgraphs), len(copies), sum(filter(None, sizes)), sizes.count(None)
         )
 
     @cached_property

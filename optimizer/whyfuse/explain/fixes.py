@@ -86,7 +86,8 @@ def _for_misses(result: Result, misses: Sequence[Miss]) -> Iterator[Fix]:
         applied = {id(miss) for miss in _now_applied(rerun, alike)}
         if not applied.isdisjoint(map(id, misses)):
             fix = Fix(action, settings, len(applied) if rule.joins else 0, before, rerun.counts)
-            if fix.effect:
+            # Moving layers can undo other fusions.
+            if fix.effect and (fix.after.layers < before.layers or not rule.joins):
                 yield fix
 
 

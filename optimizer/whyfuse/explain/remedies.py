@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from whyfuse.result import Result
 
 _MOST_TRIED = 6
-_MOST_NAMED = 8  # with more layers than this, a pin goes by op type
+_MOST_NAMED = 64  # with more layers than this, a pin goes by op type
 
 
 class Remedy(NamedTuple):
@@ -47,7 +47,7 @@ def for_misses(result: Result, misses: Sequence[Miss]) -> Iterator[Remedy]:
 
 def for_finding(result: Result, finding: Finding) -> Iterator[Remedy]:
     options = result.options
-    if finding.kind in ("sizes", "refused"):
+    if finding.kind == "sizes" or finding.constraint == "static-shapes":
         yield from _set_sizes(result)
     if finding.kind in ("refused", "failed"):
         yield from _reorder(result)
