@@ -32,3 +32,20 @@ def page(browser):
     yield page
     page.context.close()
     assert not errors, "The page reported errors:\n" + "\n".join(errors)
+
+
+@pytest.fixture(scope="session")
+def server():
+    """The address of an explorer that serves the samples."""
+    from explorer import started
+
+    with started() as (_, url):
+        yield url
+
+
+@pytest.fixture
+def explorer(page, server):
+    """The page, with `open(**url_keys)`, `click(selector)` and more: see tests/explorer.py."""
+    from explorer import Explorer
+
+    return Explorer(page, server)

@@ -4,10 +4,14 @@
     pane = pack_pane(drawing, "after", title="After")       # laid out and packed
     scene = pack_scene([pane], subject="model.onnx")        # for view.show(scene) in the browser
 
-`palette` gives the colour indexes. The browser's side is described in assets/graph_view.js.
+    scene = StageView(result).scene("model.onnx", with_before=True)     # results.py
+
+`layers.draw_graph` draws any graph of layers. `palette` gives the colour indexes.
+The browser's side is described in assets/graph_view.js.
 """
 
 from whyfuse.view.drawing import COLOURINGS, Badge, Cluster, Drawing, Edge, Group, Node, Shape
+from whyfuse.view.results import StageView
 from whyfuse.view.scene import lay_out_drawing, pack_pane, pack_scene
 
 __all__ = [
@@ -19,6 +23,7 @@ __all__ = [
     "Group",
     "Node",
     "Shape",
+    "StageView",
     "lay_out_drawing",
     "pack_pane",
     "pack_scene",

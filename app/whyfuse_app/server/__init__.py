@@ -1,0 +1,1 @@
+"""The web server, and what it keeps: models, uploads, results and runs."""

@@ -1,0 +1,92 @@
+"""From what a URL names to models, backends and results. A URL never names a path."""
+
+from collections.abc import Hashable
+from pathlib import Path
+from typing import NamedTuple
+
+from whyfuse import Backend, Model, Result, WhyfuseError, load, optimize
+from whyfuse.backends import BUILT_IN, find_backend
+from whyfuse.backends.profile import parse_profile
+from whyfuse.errors import OptionError, suggest
+from whyfuse.options import Options, Settings
+from whyfuse_app import state
+from whyfuse_app.server.cache import Cache
+from whyfuse_app.server.samples import Listed, architectures, samples
+from whyfuse_app.server.uploads import Uploads
+
+UPLOAD = "upload:"
+_MOST_MODELS, _MOST_RESULTS, _MOST_DERIVED = 12, 12, 64
+_PROFILE_BYTES = 1 << 20
+
+
+class Optimized(NamedTuple):
+    result: Result
+    derived: Cache  # what is worked out from the result, and goes when it goes
+
+
+class Library:
+    def __init__(self, path: Path | None = None, settings: Settings | None = None) -> None:
+        """`path` and `settings` are what the page opens with when its URL names no model."""
+        options = Options.of(**(settings or {}))
+        self.uploads = Uploads()
+        self.given = Listed(f"file:{path.name}", path, path.name) if path else None
+        listed = [*filter(None, [self.given]), *samples(), *architectures()]
+        self._listed = {each.ref: each for each in listed}
+        self.backends = {name: find_backend(name) for name in BUILT_IN}
+        self.backends |= {backend.name: backend for backend in options.backends}
+        self.start = {"model": listed[0].ref, **state.params_of(options)}
+        self._models = Cache(_MOST_MODELS)
+        self._profiles = Cache(4 * _MOST_MODELS)
+
+    def title(self, ref: str) -> str:
+        if ref.startswith(UPLOAD):
+            return self._uploaded(ref)[0].name
+        if ref not in self._listed:
+            raise OptionError(f"This server has no model named {ref!r}.")
+        return self._listed[ref].title
+
+    def model(self, ref: str) -> Model:
+        return self._opened(ref)[0]
+
+    def backend(self, ref: str) -> Backend:
+        if ref.startswith(UPLOAD):
+            file = self._uploaded(ref)[0]
+            return self._profiles.get(ref, lambda: _read_profile(file))
+        if ref not in self.backends:
+            raise OptionError(f"There is no backend named {ref!r}{suggest(ref, self.backends)}")
+        return self.backends[ref]
+
+    def optimized(self, params: state.Params) -> Optimized:
+        model, results = self._opened(params["model"])
+
+        def compute() -> Optimized:
+            settings = state.settings_of(params, self.backend)
+            return Optimized(optimize(model, **settings), Cache(_MOST_DERIVED))
+
+        return results.get(state.among(params, state.OPTION_KEYS), compute)
+
+    def close(self) -> None:
+        self.uploads.close()
+
+    def _opened(self, ref: str) -> tuple[Model, Cache]:
+        name = self.title(ref)
+        key: Hashable = ref
+        if ref.startswith(UPLOAD):
+            files = self._uploaded(ref)
+            path, key = files[0], (ref, len(files))
+        else:
+            path = self._listed[ref].path
+        return self._models.get(key, lambda: (load(path, name=name), Cache(_MOST_RESULTS)))
+
+    def _uploaded(self, ref: str) -> list[Path]:
+        """A drop's files. The model or profile is the first."""
+        files = self.uploads.files(ref.removeprefix(UPLOAD))
+        if not files:
+            raise WhyfuseError("That upload did not finish; open the file again.")
+        return files
+
+
+def _read_profile(file: Path) -> Backend:
+    if file.stat().st_size > _PROFILE_BYTES:
+        raise WhyfuseError(f"{file.name} is too large to be a backend profile.")
+    return Backend(parse_profile(file.read_bytes(), file.name))

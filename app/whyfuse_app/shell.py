@@ -1,0 +1,150 @@
+"""The frame round every tab, and the callback that answers each change of the page's state.
+
+assets/shell.js sends a request and applies the update. Both are described by the types below.
+"""
+
+import hashlib
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, TypedDict
+
+from dash import ClientsideFunction, Dash, Input, Output, dcc, html
+from dash.development.base_component import Component
+
+from whyfuse import WhyfuseError
+from whyfuse_app import state
+from whyfuse_app.server.library import Library
+from whyfuse_app.tabs import Page, Panel, Tab
+from whyfuse_app.ui.components import attributes, sets
+from whyfuse_app.ui.picker import picker
+from whyfuse_app.visit import Visit
+
+_BODY = "tab-body"
+
+
+class Request(TypedDict, total=False):
+    serial: int
+    params: dict[str, str]
+    stamps: dict[str, str]  # of what the page shows, by panel
+    client: str
+    action: str
+    patient: bool
+
+
+class Update(TypedDict, total=False):
+    serial: int
+    error: str
+    params: dict[str, str]
+    title: str
+    stamps: dict[str, str]
+    shows: list[tuple[str, str, Any]]  # how, the element's id, and what
+    again: bool
+
+
+class Shell:
+    def __init__(self, library: Library, tabs: Mapping[str, Tab]) -> None:
+        self._library = library
+        self._tabs = tabs
+        self._page = cache(lambda name: tabs[name].page())
+        self._panels = [
+            Panel("picker-title", lambda visit: library.title(visit.params["model"]), ["model"]),
+            Panel("tab-links", self._links, ["tab"]),
+        ]
+
+    def install(self, app: Dash) -> None:
+        app.layout = self._layout()
+        app.clientside_callback(  # type: ignore[no-untyped-call]
+            ClientsideFunction("whyfuse", "receive"),
+            Output("shown", "data"),
+            Input("update", "data"),
+            prevent_initial_call=False,
+        )
+        app.callback(Output("update", "data"), Input("request", "data"), prevent_initial_call=True)(
+            self.answer
+        )
+        for tab in self._tabs.values():
+            if tab.register:
+                tab.register(app, self._library)
+
+    def answer(self, request: Request) -> Update:
+        serial = request.get("serial", 0)
+        try:
+            return {"serial": serial, **self._update(request)}
+        except WhyfuseError as error:
+            return {"serial": serial, "error": str(error)}
+
+    def _update(self, request: Request) -> Update:
+        params = dict(request.get("params", {}))
+        if params.get("v", state.VERSION) != state.VERSION:
+            raise WhyfuseError("This link was made by a newer whyfuse; upgrade to open it.")
+        start = {} if "model" in params else self._library.start
+        params = {"v": state.VERSION, **start, **params}
+
+        def visit_of(params: state.Params) -> Visit:
+            client, patient = request.get("client", ""), request.get("patient", False)
+            return Visit(self._library, params, client, patient)
+
+        visit = visit_of(params)
+        tab = visit.choice("tab", self._tabs)
+        page = self._page(tab)
+        if action := page.actions.get(request.get("action", "")):
+            changed = {**params, **(action(visit) or {})}
+            params = {key: value for key, value in changed.items() if value is not None}
+            visit = visit_of(params)
+        update = self._render(visit, tab, page, request.get("stamps", {}))
+        return {"params": params, "title": self._library.title(params["model"]), **update}
+
+    def _render(self, visit: Visit, tab: str, page: Page, shown: Mapping[str, str]) -> Update:
+        """The panels that differ from what the page shows, in their frame if that is new."""
+        frame = page.layout() if shown.get(_BODY) != tab else None
+        shows: list[tuple[str, str, Any]] = []
+        stamps = {_BODY: tab}
+        for panel in (*self._panels, *page.panels):
+            name, stamp = f"{panel.show}:{panel.id}", _stamp(panel, visit)
+            visit.unfinished = False
+            if frame is not None or shown.get(name) != stamp:
+                content = panel.render(visit)
+                if frame is not None and panel.show == "children" and panel not in self._panels:
+                    frame[panel.id].children = content
+                else:
+                    shows.append((panel.show, panel.id, content))
+            stamps[name] = "" if visit.unfinished else stamp
+        if frame is not None:
+            shows.insert(
+                0, ("frame", _BODY, html.Div(frame, id=f"tab-{tab}", className="tab-frame"))
+            )
+        return {"stamps": stamps, "shows": shows, "again": not all(stamps.values())}
+
+    def _links(self, visit: Visit) -> list[Component]:
+        current = visit.choice("tab", self._tabs)
+        return [
+            html.Button(
+                tab.title,
+                id=f"tab-link-{name}",
+                **sets({"tab": name}),
+                **attributes(aria_current="page" if name == current else None),
+            )
+            for name, tab in self._tabs.items()
+        ]
+
+    def _layout(self) -> Component:
+        kept = ["tab", *state.GENERAL_KEYS, *(k for tab in self._tabs.values() for k in tab.kept)]
+        header = [
+            html.H1("whyfuse"),
+            picker(self._library),
+            html.Nav(id="tab-links", **attributes(aria_label="Tabs")),
+        ]
+        return html.Div(
+            [
+                html.Header(header, className="top"),
+                html.Div(html.P("Opening the model…", className="opening"), id=_BODY),
+                *(dcc.Store(id=name) for name in ("request", "update", "shown")),
+            ],
+            id="shell",
+            **attributes(data_kept=",".join(kept)),
+        )
+
+
+def _stamp(panel: Panel, visit: Visit) -> str:
+    facts = state.among(visit.params, panel.keys), panel.stamp and panel.stamp(visit)
+    return hashlib.blake2b(repr(facts).encode(), digest_size=8).hexdigest()

@@ -1,0 +1,72 @@
+"""The page's tabs. Each module or package here that has a `TAB` is one; nothing else lists them.
+
+    def page() -> Page:                       # first called when somebody opens the tab,
+        from whyfuse_app.tabs.mine import x   # so import Plotly and the bulk of the tab in here
+        return Page(layout, [Panel("mine-table", table, (*OPTION_KEYS, "sort")), *CONTROL_PANELS])
+
+    TAB = Tab("mine", "Mine", order=20, page=page)
+
+State. All state is the URL's query (state.py), and a tab may use any further keys. A control only
+changes keys: see ui/components.py, whose `sets(...)` makes any element do so. In JavaScript,
+`Whyfuse.state` is the query and `Whyfuse.set({key: value})` changes it (assets/shell.js).
+
+Panels. `layout()` is the tab's fixed frame, with an empty element for each panel. A panel's
+`render(visit)` fills its element, at first and whenever one of its `keys` changes; one Dash
+callback does that for all panels, in one round trip. A `Visit` (visit.py) has `params`, the cached
+`result`, `derived` to cache more, `later` for slow work that must not hold up a toggle, and `again`
+to poll. If `render` raises a WhyfuseError, the page shows its sentence and stays as it was.
+
+Graphs. Put `graph_host(id)` (ui/graph.py) in the frame, and add `Panel(id, scene, keys, "scene")`,
+whose `render` returns a scene from whyfuse.view. `Panel(id, focus, keys, "focus")` sets its
+selection, marks and colouring. `Whyfuse.graph(id)` is the renderer's view (assets/graph_view.js).
+
+Actions. A button with `acts("name")` calls `Page.actions["name"](visit)` before the panels render.
+It may return changes to the URL. A panel that shows more than the URL determines has a `stamp`.
+
+The rest. `Tab.register(app, library)` adds ordinary Dash callbacks (their components need not exist
+yet; `State("shown", "data")` is the query) and Flask routes. Every .css and .js file in assets/ is
+served, after the shell's; name yours after the tab. ui/controls.py has the left column's controls,
+ui/run_strip.py the Run strip, and assets/shell.css the colour variables and the three columns.
+"""
+
+import importlib
+import pkgutil
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from dash import Dash
+from dash.development.base_component import Component
+
+from whyfuse_app.server.library import Library
+from whyfuse_app.state import Changes
+from whyfuse_app.visit import Visit
+
+
+class Panel(NamedTuple):
+    id: str  # of its element
+    render: Callable[[Visit], Any]
+    keys: Collection[str]  # the URL keys, or families of them, that it depends on
+    show: str = "children"  # or the name of a function in `Whyfuse.shows`, given the rendered data
+    stamp: Callable[[Visit], object] | None = None  # it also renders when this value's repr changes
+
+
+class Page(NamedTuple):
+    layout: Callable[[], Component]
+    panels: Sequence[Panel] = ()
+    actions: Mapping[str, Callable[[Visit], Changes | None]] = {}
+
+
+class Tab(NamedTuple):
+    name: str  # in the URL
+    title: str
+    order: int
+    page: Callable[[], Page]
+    kept: Collection[str] = ()  # its URL keys that stay when another model is opened
+    register: Callable[[Dash, Library], None] | None = None
+
+
+def find_tabs() -> dict[str, Tab]:
+    names = (module.name for module in pkgutil.iter_modules(__path__))
+    modules = (importlib.import_module(f"{__name__}.{name}") for name in names)
+    tabs: list[Tab] = [module.TAB for module in modules if hasattr(module, "TAB")]
+    return {tab.name: tab for tab in sorted(tabs, key=lambda tab: tab.order)}
