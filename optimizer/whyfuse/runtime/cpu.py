@@ -13,10 +13,11 @@ import onnx
 from whyfuse.errors import RunError
 from whyfuse.graph import Layer, dtypes
 from whyfuse.onnx_io.lowering import Lowering
+from whyfuse.onnx_io.ort import onnxruntime, session_options
 from whyfuse.runtime.fused import GEMM_ACTIVATIONS, FusedKernels
 from whyfuse.runtime.piece import Piece, Value
 from whyfuse.runtime.runner import Kernel, NoKernel, Runner
-from whyfuse.runtime.sessions import NUMERIC, cause_of, open_session, piece_options
+from whyfuse.runtime.sessions import NUMERIC, cause_of, open_session
 
 # Each session starts threads of its own, so those that would gain little from them get none.
 _WORTH_THREADS = 2**14  # elements
@@ -41,7 +42,7 @@ class CpuRunner(Runner):
         for name in (*inputs, *outputs):
             if (dtype := piece.lowering.draft.tensors[name].dtype) not in _EXCHANGED:
                 raise NoKernel(f"it cannot exchange {dtypes.name_of(dtype)} with NumPy")
-        options = piece_options()
+        options = _options()
         is_small = len(piece.layers) < 8 and piece.size < _WORTH_THREADS
         threaded = not is_small and len(_threaded) * (os.cpu_count() or 1) < _MOST_THREADS
         options.intra_op_num_threads = 0 if threaded else 1
@@ -58,6 +59,29 @@ class CpuRunner(Runner):
             return results
 
         return kernel
+
+
+def _options() -> Any:
+    _share_an_arena()
+    options = session_options()
+    options.add_session_config_entry("session.use_env_allocators", "1")
+    # Weights are then freed with their session, and do not stay in the shared arena.
+    options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
+    options.enable_mem_pattern = False  # it would take a second block, for the second run
+    return options
+
+
+@cache
+def _share_an_arena() -> None:
+    """With an arena each, many small sessions would each keep their own peak of memory."""
+    ort = onnxruntime()
+    memory = ort.OrtMemoryInfo(
+        "Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT
+    )
+    try:
+        ort.create_and_register_allocator(memory, ort.OrtArenaCfg({}))
+    except Exception:  # the host program has registered one, which serves as well
+        return
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The caller's inputs: read from a file, and checked against the model."""
+"""Arrays in and out of NumPy's files, and the caller's inputs checked against the model."""
 
 import os
 import zipfile
@@ -34,6 +34,15 @@ def load_feeds(path: str | os.PathLike[str], name: str = "") -> dict[str, Array]
     return arrays
 
 
+def storable(name: str, value: Value) -> Array:
+    """A value as NumPy's files can hold it without pickles: text as such, rare types widened."""
+    if not isinstance(value, np.ndarray):
+        raise RunError(f"{name!r} is not a plain tensor, so a NumPy file cannot hold it.")
+    if value.dtype == object:
+        return value.astype(str)
+    return value if value.dtype.isbuiltin == 1 else value.astype(np.float32)
+
+
 def checked_feeds(graph: Graph, feeds: Mapping[str, Any]) -> dict[str, Value]:
     """The feeds as runners take them. An input that no layer reads may be left out."""
     if not isinstance(feeds, Mapping):
@@ -43,7 +52,7 @@ def checked_feeds(graph: Graph, feeds: Mapping[str, Any]) -> dict[str, Value]:
         if name not in inputs and not graph.tensors.get(name, Tensor()).default:
             near = suggest(str(name), inputs) if inputs else "; it takes none."
             raise RunError(f"The model has no input named {name!r}{near}")
-    left_out = {}
+    left_out: dict[str, Value] = {}
     for name, tensor in inputs.items():
         if name not in feeds and tensor.container and tensor.container.HasField("optional_type"):
             left_out[name] = None
@@ -71,7 +80,7 @@ def _checked(name: str, tensor: Tensor, value: Any, sizes: dict[str, tuple[int, 
             f"The input {name!r} must be a NumPy array, {_expected(tensor)}, "
             f"not a {type(value).__name__}."
         )
-    array = np.asarray(value, order="C")
+    array: Array = np.asarray(value, order="C")
     if tensor.dtype == TensorProto.STRING and array.dtype.kind in "UST":
         array = (np.char.decode(array) if array.dtype.kind == "S" else array).astype(object)
     shape = array.shape if tensor.shape is None else tensor.shape

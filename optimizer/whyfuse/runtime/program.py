@@ -11,8 +11,9 @@ from whyfuse.onnx_io.load import Source
 from whyfuse.options import Options
 from whyfuse.runtime.hardware import runner_for
 from whyfuse.runtime.piece import Value
+from whyfuse.runtime.progress import Progress, ignore
 from whyfuse.runtime.runner import OnDevice, Runner, on_host
-from whyfuse.runtime.steps import Scratch, Step, StepMaker, Values
+from whyfuse.runtime.steps import Scratch, Step, StepMaker, Values, mapping
 from whyfuse.stages.collapse import collapse
 
 Feeds = Mapping[str, Value]
@@ -25,14 +26,14 @@ class Pass:
         self, graph: Graph, source: Source, options: Options, feeds: Feeds, by_layer: bool = False
     ) -> None:
         self.graph = graph
-        self._feeds = feeds
+        self.feeds = feeds
         # Debug layers lie between the layers of a subgraph.
         one_by_one = by_layer or bool(graph.of_kind("debug"))
         self._units = [[layer] for layer in graph.order] if one_by_one else collapse(graph).nodes
         self._scratch = Scratch(graph, graph.order, dict(feeds))
         self.values: Values = self._scratch.values
         self.outputs: dict[str, Value] = {}
-        self.layers_done = 0
+        self._layers_done = 0
         self.maker = StepMaker(graph, source)
         self._runner_named: Callable[[str], Runner] = cache(
             lambda name: runner_for(options.backend(name))
@@ -44,7 +45,7 @@ class Pass:
             yield from self._steps(layers)
             for layer in layers:
                 self._scratch.done_with(layer)
-            self.layers_done += len(layers)
+            self._layers_done += len(layers)
 
     def _runner(self, layer: Layer) -> Runner:
         backend = self.graph.backend_of[layer.id]
@@ -59,30 +60,37 @@ class Pass:
             source = self._runner(self.graph.layers[self.graph.producers_of(layer)[0]])
             yield self.maker.moving(layer, source, runner, values)
         elif layer.kind == "debug":
-            yield self._ran(layer, runner, layer.inputs[0], layer.outputs[0], lambda value: value)
+            yield mapping("debug", layers, runner, layer.inputs, layer.outputs, on_host, values)
         elif layer.kind == "input":
-            if runner.has_memory and self.graph.reader_count(layer.name):
-                yield self._ran(layer, runner, layer.name, layer.name, runner.upload)
+            if runner.has_memory and layer.name in values:
+                yield mapping(
+                    "input", layers, runner, layer.outputs, layer.outputs, runner.upload, values
+                )
         elif layer.kind == "output":
             name = layer.inputs[0]
             if isinstance(values.get(name), OnDevice):
                 # Under no name, so that other readers on the device still find it there.
-                yield self._ran(layer, runner, name, "", on_host)
+                yield mapping("output", layers, runner, [name], [""], on_host, values)
                 self.outputs[layer.name] = values.pop("")
             else:
                 self.outputs[layer.name] = _output(self.graph, name, values)
         else:
             yield from self.maker.computing(layers, runner, values)
 
-    def _ran(
-        self, layer: Layer, runner: Runner, source: str, result: str, act: Callable[[Value], Value]
-    ) -> Step:
-        def kernel(given: Sequence[Value]) -> list[Value]:
-            return [act(given[0])]
+    def program(self, progress: Progress = ignore) -> "Program":
+        """Run to the end, and keep the steps."""
+        setup_ms, start = {}, time.perf_counter()
+        for step in self.reporting(progress):
+            step.runner.fence()
+            setup_ms[step] = 1e3 * (time.perf_counter() - start)
+            start = time.perf_counter()
+        return Program(list(setup_ms), self.feeds, list(setup_ms.values()))
 
-        step = Step(layer.kind, [layer], runner, [source], [result], kernel, runner.stand_in)
-        step.run(self.values)
-        return step
+    def reporting(self, progress: Progress) -> Iterator[Step]:
+        progress(0.0, "Preparing kernels")
+        for step in self:
+            yield step
+            progress(self._layers_done / len(self.graph.layers), "Preparing kernels")
 
     def finish(self) -> dict[str, Value]:
         """Run to the end. Returns the outputs in the model's order."""
@@ -104,8 +112,9 @@ def _output(graph: Graph, name: str, values: Values) -> Value:
 class Program:
     """Steps that are kept, to run again on the same inputs."""
 
-    def __init__(self, steps: Sequence[Step], given: Feeds) -> None:
+    def __init__(self, steps: Sequence[Step], given: Feeds, setup_ms: Sequence[float] = ()) -> None:
         self.steps = steps
+        self.setup_ms = setup_ms  # for each step: weights, kernels, shaders and the first run
         self._given = given
         self._devices = list({step.runner: None for step in steps if step.runner.has_memory})
         last_user = {name: step for step in steps for name in (*step.outputs, *step.inputs)}

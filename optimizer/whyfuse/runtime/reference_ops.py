@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from onnx.reference.op_run import OpRun
-from onnx.reference.ops import op_erf, op_max_pool
+from onnx.reference.ops import op_average_pool, op_erf, op_loop, op_max_pool
 
 from whyfuse.graph.dtypes import Array
 
@@ -34,7 +34,7 @@ def _windows(padded: Array, kernel: Sequence[int], attrs: dict[str, Any]) -> Ite
     for place in itertools.product(*map(range, kernel)):
         axes = zip(place, kernel, padded.shape[2:], strides, dilations, strict=True)
         index = (slice(i * d, size - (k - 1 - i) * d, step) for i, k, size, step, d in axes)
-        yield padded[(..., *index)]
+        yield padded[(slice(None), slice(None), *index)]
 
 
 def _padded(x: Array, attrs: dict[str, Any], fill: float) -> Array:
@@ -55,10 +55,46 @@ class MaxPool(op_max_pool.MaxPool):
         return (reduce(np.maximum, windows),)
 
 
+class AveragePool(op_average_pool.AveragePool_19):
+    def _run(self, x: Array, **attrs: Any) -> Any:  # type: ignore[override]
+        if not _is_plain_pool(x, attrs):
+            return super()._run(x, **attrs)  # type: ignore[no-untyped-call]
+        counted = _padded(np.ones_like(x[:1, :1]), attrs, attrs.get("count_include_pad") or 0)
+        sums, counts = (
+            reduce(np.add, _windows(each, attrs["kernel_shape"], attrs))
+            for each in (_padded(x, attrs, 0), counted)
+        )
+        return (sums / counts,)
+
+
+class Loop(op_loop.Loop):
+    """The reference's skips a loop with no condition, and joins scan outputs on a wrong axis."""
+
+    def _run(self, most: Any, going: Any, *carried: Any, context: Any, **given: Any) -> Any:  # type: ignore[override]
+        names = given["body"].input_names
+        going = np.array(True) if going is None else going
+        scans: list[list[Array]] = []
+        while going and (most is None or len(scans) < most):
+            state = dict(zip(names, (np.array(len(scans)), going, *carried), strict=True))
+            going, *results = self._run_body(context | state)  # type: ignore[attr-defined]
+            carried = tuple(results[: len(carried)])
+            scans.append(results[len(carried) :])
+        if not scans and len(self.onnx_node.output) > len(carried):
+            raise NotImplementedError("it cannot tell the shape of a scan over no steps")
+        return (*carried, *map(np.stack, zip(*scans, strict=True)))
+
+
+class Optional(OpRun):
+    """The reference's wraps the value in a list, which its other ops do not expect."""
+
+    def _run(self, x: Any = None, **_: Any) -> tuple[Any]:
+        return (x,)
+
+
 class _OverTrailingAxes(OpRun):
     """Before opset 13, the axis and all those after it count as one."""
 
-    def _run(self, x: Array, axis: int) -> tuple[Array]:  # type: ignore[override]
+    def _run(self, x: Array, axis: int) -> tuple[Array]:
         given = {attribute.name: attribute.i for attribute in self.onnx_node.attribute}
         axis = given.get("axis", 1)  # `axis` has the default of the newest opset
         rows = x.reshape(math.prod(x.shape[:axis]), math.prod(x.shape[axis:]))
@@ -88,7 +124,7 @@ class Hardmax(_OverTrailingAxes):
 class BatchNormalization(OpRun):
     """Before opset 14, one output means inference, with no statistics of the batch."""
 
-    def _run(self, x: Array, *stored: Array, epsilon: float, **_: Any) -> tuple[Array]:  # type: ignore[override]
+    def _run(self, x: Array, *stored: Array, epsilon: float, **_: Any) -> tuple[Array]:
         if any(self.onnx_node.output[1:]):
             raise NotImplementedError("it has no training mode at this opset")
         # With spatial=0 they have a value for each element of a sample, not for each channel.
@@ -100,7 +136,7 @@ class BatchNormalization(OpRun):
 
 @cache
 def replacements(opset: int) -> list[type[OpRun]]:
-    classes: list[type[OpRun]] = [Erf, MaxPool]
+    classes: list[type[OpRun]] = [Erf, MaxPool, AveragePool, Loop, Optional]
     if opset < 13:
         classes += [Softmax, LogSoftmax, Hardmax]
     if opset < 14:

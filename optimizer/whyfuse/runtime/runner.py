@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
 
 from whyfuse.errors import RunError
 from whyfuse.graph import Layer
@@ -21,7 +23,7 @@ class OnDevice(ABC):
     """A tensor in a device's memory."""
 
     shape: tuple[int, ...]
-    dtype: object  # as NumPy names it
+    dtype: np.dtype[Any]
 
     @abstractmethod
     def download(self) -> Array: ...

@@ -5,9 +5,8 @@ compiled for the types that really arrive, and is known to work.
 """
 
 import copy
-import time
 from collections import ChainMap
-from collections.abc import Iterator, MutableMapping, Sequence
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -37,13 +36,28 @@ class Step:
     kernel: Kernel
     stand_in: str = ""  # why it did not run on its backend's device or in its layout
     as_parts: Sequence[int] = ()
-    setup_ms: float = 0.0
 
     def run(self, values: Values) -> None:
         given = [values[name] for name in self.inputs]
         if self.kind == "subgraph" and not self.runner.has_memory:
             given = [on_host(value) for value in given]
         values.update(zip(self.outputs, self.kernel(given), strict=True))
+
+
+def mapping(
+    kind: str,
+    layers: Sequence[Layer],
+    runner: Runner,
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    act: Callable[[Value], Value],
+    values: Values,
+) -> Step:
+    """A step that does one thing, such as a transfer, to each of its inputs."""
+    step = Step(kind, layers, runner, inputs, outputs, lambda given: list(map(act, given)))
+    step.stand_in = runner.stand_in
+    step.run(values)
+    return step
 
 
 class StepMaker:
@@ -75,31 +89,28 @@ class StepMaker:
         # An import moves nothing, but a device cannot read what another memory holds.
         imports = link.op == "MemImport" and (source is target or not source.has_memory)
 
-        def kernel(given: Sequence[Value]) -> list[Value]:
+        def move(given: Value) -> Value:
             if imports:
-                return list(given)
-            value = on_host(given[0])
+                return given
+            value = on_host(given)
             if link.kind == "permute":
-                return [np.ascontiguousarray(value.transpose(link.attrs["perm"]))]
+                return np.ascontiguousarray(value.transpose(link.attrs["perm"]))
             if target.has_memory:
-                return [target.upload(value)]
-            return [value if isinstance(given[0], OnDevice) else copy.deepcopy(value)]
+                return target.upload(value)
+            return value if isinstance(given, OnDevice) else copy.deepcopy(value)
 
         runner = source if source.has_memory else target
-        why = source.stand_in or target.stand_in
-        step = Step(link.kind, [link], runner, link.inputs, link.outputs, kernel, why)
-        step.run(values)
-        return step
+        step = mapping(link.kind, [link], runner, link.inputs, link.outputs, move, values)
+        return replace(step, stand_in=source.stand_in or target.stand_in)
 
     def _on(self, runner: Runner, layers: Sequence[Layer], values: Values, why: str = "") -> Step:
-        start = time.perf_counter()
         if runner not in self._lowerings:
             self._lowerings[runner] = Lowering(self.graph, self._source, runner.fused)
         piece = Piece(self.graph, self._lowerings[runner], layers, values)
         why = why or runner.stand_in or (_TRANSPOSED_BACK if piece.transposes_back else "")
         kernel = runner.compile(piece)
         step = Step("subgraph", layers, runner, piece.inputs, piece.outputs, kernel, why)
-        step.as_parts, step.setup_ms = piece.as_parts, 1e3 * (time.perf_counter() - start)
+        step.as_parts = piece.as_parts
         step.run(values)
         return step
 

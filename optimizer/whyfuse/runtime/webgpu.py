@@ -11,11 +11,11 @@ from onnx import parser
 from whyfuse.graph import Layer, dtypes
 from whyfuse.graph.dtypes import Array
 from whyfuse.onnx_io.lowering import Lowering
-from whyfuse.onnx_io.ort import onnxruntime
+from whyfuse.onnx_io.ort import onnxruntime, session_options
 from whyfuse.runtime.fused import FusedKernels
 from whyfuse.runtime.piece import Piece, Value
 from whyfuse.runtime.runner import Kernel, NoKernel, OnDevice, Runner
-from whyfuse.runtime.sessions import NUMERIC, cause_of, open_session, piece_options
+from whyfuse.runtime.sessions import NUMERIC, cause_of, open_session
 
 _FUSED = FusedKernels(hard_swish=True)
 _PROBE = '<ir_version: 8, opset_import: ["": 17]> probe (float[1] x) => (float[1] y) {y = Neg(x)}'
@@ -59,7 +59,9 @@ class WebGpuRunner(Runner):
         if not isinstance(value, np.ndarray) or dtypes.of_array(value) not in NUMERIC:
             return value
         ort = onnxruntime()
-        target = ort.OrtValue.ortvalue_from_shape_and_type(value.shape, value.dtype, "webgpu")
+        target = self._first_session.create_ortvalue_from_shape_and_type(
+            value.shape, value.dtype, "webgpu"
+        )
         ort.copy_tensors([ort.OrtValue.ortvalue_from_numpy(value)], [target])
         return GpuTensor(target)
 
@@ -87,6 +89,7 @@ class WebGpuRunner(Runner):
                 for name, home in zip(outputs, homes, strict=True):
                     binding.bind_output(name, home)
                 session.run_with_iobinding(binding)
+                binding.clear_binding_inputs()  # the outputs keep the binding alive
                 return [
                     np.array(value.numpy()) if value.device_name() == "cpu" else GpuTensor(value)
                     for value in binding.get_outputs()
@@ -97,7 +100,8 @@ class WebGpuRunner(Runner):
         return kernel
 
     def _options(self) -> Any:
-        options = piece_options()
+        # Not the shared allocators of CPU sessions: with those, the plugin gives wrong results.
+        options = session_options()
         options.intra_op_num_threads = 1
         options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
         # In its own NHWC, the plugin would put two Transposes round every Conv.
