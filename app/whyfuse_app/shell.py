@@ -1,4 +1,4 @@
-"""The frame round every tab, and the callback that answers each change of the page's state.
+"""The frame round every tab, and the answer to each change of the page's state.
 
 assets/shell.js sends a request and applies the update. Both are described by the types below.
 """
@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any, TypedDict
 
-from dash import ClientsideFunction, Dash, Input, Output, dcc, html
+from dash import dcc, html
 from dash.development.base_component import Component
 
 from whyfuse import WhyfuseError
@@ -43,28 +43,13 @@ class Update(TypedDict, total=False):
 
 class Shell:
     def __init__(self, library: Library, tabs: Mapping[str, Tab]) -> None:
-        self._library = library
+        self.library = library
         self._tabs = tabs
         self._page = cache(lambda name: tabs[name].page())
         self._panels = [
             Panel("picker-title", lambda visit: library.title(visit.params["model"]), ["model"]),
             Panel("tab-links", self._links, ["tab"]),
         ]
-
-    def install(self, app: Dash) -> None:
-        app.layout = self._layout()
-        app.clientside_callback(  # type: ignore[no-untyped-call]
-            ClientsideFunction("whyfuse", "receive"),
-            Output("shown", "data"),
-            Input("update", "data"),
-            prevent_initial_call=False,
-        )
-        app.callback(Output("update", "data"), Input("request", "data"), prevent_initial_call=True)(
-            self.answer
-        )
-        for tab in self._tabs.values():
-            if tab.register:
-                tab.register(app, self._library)
 
     def answer(self, request: Request) -> Update:
         serial = request.get("serial", 0)
@@ -77,12 +62,12 @@ class Shell:
         params = dict(request.get("params", {}))
         if params.get("v", state.VERSION) != state.VERSION:
             raise WhyfuseError("This link was made by a newer whyfuse; upgrade to open it.")
-        start = {} if "model" in params else self._library.start
+        start = {} if "model" in params else self.library.start
         params = {"v": state.VERSION, **start, **params}
 
         def visit_of(params: state.Params) -> Visit:
             client, patient = request.get("client", ""), request.get("patient", False)
-            return Visit(self._library, params, client, patient)
+            return Visit(self.library, params, client, patient)
 
         visit = visit_of(params)
         tab = visit.choice("tab", self._tabs)
@@ -92,7 +77,7 @@ class Shell:
             params = {key: value for key, value in changed.items() if value is not None}
             visit = visit_of(params)
         update = self._render(visit, tab, page, request.get("stamps", {}))
-        return {"params": params, "title": self._library.title(params["model"]), **update}
+        return {"params": params, "title": self.library.title(params["model"]), **update}
 
     def _render(self, visit: Visit, tab: str, page: Page, shown: Mapping[str, str]) -> Update:
         """The panels that differ from what the page shows, in their frame if that is new."""
@@ -127,11 +112,11 @@ class Shell:
             for name, tab in self._tabs.items()
         ]
 
-    def _layout(self) -> Component:
+    def layout(self) -> Component:
         kept = ["tab", *state.GENERAL_KEYS, *(k for tab in self._tabs.values() for k in tab.kept)]
         header = [
             html.H1("whyfuse"),
-            picker(self._library),
+            picker(self.library),
             html.Nav(id="tab-links", **attributes(aria_label="Tabs")),
         ]
         return html.Div(

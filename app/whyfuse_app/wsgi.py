@@ -6,7 +6,9 @@ WHYFUSE_HOSTS lists, with commas, the host names that it answers to beside local
 
 import os
 
-from whyfuse_app.server.app import create_explorer
+from whyfuse_app.server.app import Explorer
 from whyfuse_app.server.library import Library
 
-application = create_explorer(Library(), os.environ.get("WHYFUSE_HOSTS", "").split(",")).server
+_explorer = Explorer(os.environ.get("WHYFUSE_HOSTS", "").split(","))
+_explorer.open(Library())
+application = _explorer.server

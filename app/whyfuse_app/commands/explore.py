@@ -7,14 +7,16 @@ import gc
 import os
 import signal
 import socket
-import sys
 import threading
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from whyfuse.errors import OptionError
 from whyfuse.gc_pause import gc_paused
-from whyfuse_app.commands.output import say
 from whyfuse_app.commands.settings import add_settings, settings_from
+
+if TYPE_CHECKING:
+    from whyfuse_app.server.library import Library
 
 _USUAL_PORT = 8050
 _LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # where to reach a server on every address
@@ -38,18 +40,22 @@ def run(args: argparse.Namespace) -> int:
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
 
         def ready() -> None:
-            say(f"whyfuse is at {url} (Ctrl-C stops it)")
-            sys.stdout.flush()
+            print(f"whyfuse is at {url} (Ctrl-C stops it)", flush=True)
             if not args.no_browser:
                 import webbrowser
 
                 threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
-        with gc_paused():
+        def opener() -> "Library":
             from whyfuse_app.server.library import Library
+
+            return Library(args.model, settings)
+
+        with gc_paused():
             from whyfuse_app.server.serving import serve
-        gc.freeze()  # modules last for ever, so no collection needs to look at them again
-        serve(listener, Library(args.model, settings), args.host, ready)
+
+            gc.freeze()  # or the first collection would go through all of Dash
+        serve(listener, args.host, opener, ready)
     return 0
 
 

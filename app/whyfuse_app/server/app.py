@@ -1,27 +1,33 @@
-"""The Dash application: the shell, its assets and the upload route."""
+"""The Dash application: the shell, its assets and the upload route.
+
+It is built in two steps. The page and its scripts can be served after the first, so the browser
+starts up while the second imports the optimizer and loads the model.
+"""
+
+from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from concurrent.futures import Future
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, cast
 
-from dash import Dash
+from dash import ClientsideFunction, Dash, Input, Output, html
 from flask import Flask, Response, request
+from werkzeug.local import LocalProxy
 
-from whyfuse import WhyfuseError
+from whyfuse.errors import WhyfuseError
 from whyfuse.view.assets import ASSETS, joined_assets
 from whyfuse_app.server.guard import install_guard
-from whyfuse_app.server.library import UPLOAD, Library
-from whyfuse_app.shell import Shell
+from whyfuse_app.server.uploads import UPLOAD
 from whyfuse_app.tabs import find_tabs
+
+if TYPE_CHECKING:
+    from whyfuse_app.server.library import Library
+    from whyfuse_app.shell import Shell
 
 # Dash puts these on every page, and nothing here needs them.
 _UNUSED_SCRIPTS = re.compile(r'<script src="[^"]*(/dash_table/|/polyfill@)[^"]*"></script>')
-
-
-class Explorer(NamedTuple):
-    server: Flask  # the WSGI application
-    shell: Shell
 
 
 class _Dash(Dash):
@@ -30,38 +36,69 @@ class _Dash(Dash):
         return super().interpolate_index(*args, **parts)  # type: ignore[no-untyped-call]
 
 
-def create_explorer(library: Library, hosts: Collection[str] = ()) -> Explorer:
-    server = Flask(__name__, static_folder=None)
-    install_guard(server, hosts)
-    app = _Dash(
-        __name__,
-        server=server,  # type: ignore[arg-type]
-        assets_folder=str(ASSETS),
-        include_assets_files=False,
-        include_pages_meta=False,
-        index_string=(Path(__file__).parent / "index.html").read_text(encoding="utf-8"),
-        title="whyfuse",
-        update_title=None,
-        suppress_callback_exceptions=True,
-        add_log_handler=False,
-    )
-    shell = Shell(library, find_tabs())
-    shell.install(app)
+class Explorer:
+    def __init__(self, hosts: Collection[str] = ()) -> None:
+        self.server = Flask(__name__, static_folder=None)  # the WSGI application
+        self._shell: Future[Shell] = Future()
+        self._library = cast("Library", LocalProxy(lambda: self._shell.result().library))
+        self._tabs = find_tabs()
+        install_guard(self.server, hosts)
+        self._dash = _Dash(
+            __name__,
+            server=self.server,  # type: ignore[arg-type]
+            assets_folder=str(ASSETS),
+            include_assets_files=False,
+            include_pages_meta=False,
+            index_string=(Path(__file__).parent / "index.html").read_text(encoding="utf-8"),
+            title="whyfuse",
+            update_title=None,
+            suppress_callback_exceptions=True,
+            add_log_handler=False,
+        )
+        self._dash.layout = html.Div()
+        self._add_callbacks()
+        self.server.before_request(self._await_layout)
+        self.server.get("/whyfuse.<any(js, css):kind>")(_assets)
+        self.server.post("/upload")(self._upload)
 
-    @server.get("/whyfuse.<any(js, css):kind>")
-    def assets(kind: str) -> Response:
-        """All the files as one, since each request costs the first paint some milliseconds."""
-        text = joined_assets(f"graph*.{kind}", f"shell*.{kind}", f"*.{kind}")
-        return Response(text, mimetype="text/css" if kind == "css" else "text/javascript")
+    def open(self, library: Library) -> Shell:
+        """The second step. Requests that need it have been waiting."""
+        from whyfuse_app.shell import Shell
 
-    @server.post("/upload")
-    def upload() -> dict[str, str]:
+        shell = Shell(library, self._tabs)
+        self._dash.layout = shell.layout()
+        self._shell.set_result(shell)
+        return shell
+
+    def _add_callbacks(self) -> None:
+        app = self._dash
+        app.clientside_callback(  # type: ignore[no-untyped-call]
+            ClientsideFunction("whyfuse", "receive"),
+            Output("shown", "data"),
+            Input("update", "data"),
+        )
+        app.callback(Output("update", "data"), Input("request", "data"), prevent_initial_call=True)(
+            lambda asked: self._shell.result().answer(asked)
+        )
+        for tab in self._tabs.values():
+            if tab.register:
+                tab.register(app, self._library)
+
+    def _await_layout(self) -> None:
+        if request.path.endswith("/_dash-layout"):
+            self._shell.result()
+
+    def _upload(self) -> dict[str, str]:
         """The body is one file. Further files of a drop name the `ref` that the first was given."""
         id_ = request.args.get("ref", "").removeprefix(UPLOAD)
         try:
-            id_ = library.uploads.add(id_, request.args.get("name", ""), request.stream)
+            id_ = self._library.uploads.add(id_, request.args.get("name", ""), request.stream)
         except WhyfuseError as error:
             return {"error": str(error)}
         return {"ref": UPLOAD + id_}
 
-    return Explorer(server, shell)
+
+def _assets(kind: str) -> Response:
+    """All the files as one, since each request costs the first paint some milliseconds."""
+    text = joined_assets(f"graph*.{kind}", f"shell*.{kind}", f"*.{kind}")
+    return Response(text, mimetype="text/css" if kind == "css" else "text/javascript")

@@ -12,9 +12,8 @@ from whyfuse.options import Options, Settings
 from whyfuse_app import state
 from whyfuse_app.server.cache import Cache
 from whyfuse_app.server.samples import Listed, architectures, samples
-from whyfuse_app.server.uploads import Uploads
+from whyfuse_app.server.uploads import UPLOAD, Uploads
 
-UPLOAD = "upload:"
 _MOST_MODELS, _MOST_RESULTS, _MOST_DERIVED = 12, 12, 64
 _PROFILE_BYTES = 1 << 20
 

@@ -10,8 +10,9 @@ from typing import IO
 
 from werkzeug.security import safe_join
 
-from whyfuse import WhyfuseError
+from whyfuse.errors import WhyfuseError
 
+UPLOAD = "upload:"  # begins what a URL calls a drop
 _MOST_DROPS = 100
 _CHUNK_BYTES = 1 << 20
 

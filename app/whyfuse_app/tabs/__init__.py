@@ -24,22 +24,26 @@ Actions. A button with `acts("name")` calls `Page.actions["name"](visit)` before
 It may return changes to the URL. A panel that shows more than the URL determines has a `stamp`.
 
 The rest. `Tab.register(app, library)` adds ordinary Dash callbacks (their components need not exist
-yet; `State("shown", "data")` is the query) and Flask routes. Every .css and .js file in assets/ is
+yet; `State("shown", "data")` is the query) and Flask routes; only they may use `library`.
+Every .css and .js file in assets/ is
 served, after the shell's; name yours after the tab. ui/controls.py has the left column's controls,
 ui/run_strip.py the Run strip, and assets/shell.css the colour variables and the three columns.
 """
 
+from __future__ import annotations
+
 import importlib
 import pkgutil
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dash import Dash
-from dash.development.base_component import Component
+if TYPE_CHECKING:  # the page is first served before the optimizer has been imported
+    from dash import Dash
+    from dash.development.base_component import Component
 
-from whyfuse_app.server.library import Library
-from whyfuse_app.state import Changes
-from whyfuse_app.visit import Visit
+    from whyfuse_app.server.library import Library
+    from whyfuse_app.state import Changes
+    from whyfuse_app.visit import Visit
 
 
 class Panel(NamedTuple):

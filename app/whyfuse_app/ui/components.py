@@ -14,6 +14,7 @@ from whyfuse_app.visit import Visit
 
 Attributes = dict[str, Any]
 Link = Callable[[Name], Attributes | None]  # what a click on a name does, if anything
+_MOST_IN_SENTENCE = 36  # characters of a name; more would not fit the inspector's width
 
 
 def attributes(**values: object) -> Attributes:
@@ -108,7 +109,7 @@ def rich(text: Text | str, link: Link | None = None) -> list[Any]:
     parts: list[Any] = []
     for piece in [text] if isinstance(text, str) else text.pieces():
         if isinstance(piece, Name):
-            parts.append(chip(piece.text, link and link(piece)))
+            parts.append(chip(piece.text, link(piece) if link else None, most=_MOST_IN_SENTENCE))
         elif parts and isinstance(parts[-1], str):
             parts[-1] += piece
         else:
@@ -116,10 +117,15 @@ def rich(text: Text | str, link: Link | None = None) -> list[Any]:
     return parts
 
 
-def chip(name: str, does: Attributes | None = None) -> Component:
+def chip(name: str, does: Attributes | None = None, most: int = 200) -> Component:
+    """A name of more than `most` characters loses its middle, and keeps it in a tooltip."""
+    half = most // 2
+    shown, title = (
+        (f"{name[: half - 1]}…{name[-half:]}", name) if len(name) > most else (name, None)
+    )
     if does:
-        return html.Button(name, className="chip", **does)
-    return html.Code(name, className="chip")
+        return html.Button(shown, title=title, className="chip", **does)
+    return html.Code(shown, title=title, className="chip")
 
 
 def swatch(colour: int) -> Component:

@@ -121,7 +121,7 @@ def _rules(visit: Visit) -> Component:
 
     def rule_switch(name: str) -> Component:
         rule = RULES[name]
-        label = f"{rule.title} · {counts[name]:,}" if counts.get(name) else rule.title
+        label = [rule.title, html.Small(f"{counts[name]:,}")] if counts.get(name) else rule.title
         return switch(
             label, name not in disabled, flips("disable", name), f"rule-{name}", rule.about
         )

@@ -10,9 +10,14 @@
 The browser's side is described in assets/graph_view.js.
 """
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from whyfuse.view.drawing import COLOURINGS, Badge, Cluster, Drawing, Edge, Group, Node, Shape
-from whyfuse.view.results import StageView
-from whyfuse.view.scene import lay_out_drawing, pack_pane, pack_scene
+
+if TYPE_CHECKING:
+    from whyfuse.view.results import StageView
+    from whyfuse.view.scene import lay_out_drawing, pack_pane, pack_scene
 
 __all__ = [
     "COLOURINGS",
@@ -28,3 +33,11 @@ __all__ = [
     "pack_pane",
     "pack_scene",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    # These need NumPy and ONNX, and the server hands out `assets` before it has imported them.
+    if name not in __all__:
+        raise AttributeError(name)
+    home = "results" if name == "StageView" else "scene"
+    return getattr(importlib.import_module(f"{__name__}.{home}"), name)

@@ -17,7 +17,7 @@ from whyfuse_app.visit import Visit
 
 _MOST_PROBLEMS = 4
 _MOST_FINDINGS = 6  # before "more"
-_MOST_SITES = 8
+_MOST_SITES = 5
 
 
 def problems(visit: Visit) -> list[Component]:
