@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from whyfuse import Result
 from whyfuse.options import Options
@@ -21,6 +21,7 @@ class Visit:
         self.client = client  # one browser tab, also after a reload
         self.patient = patient  # the user is not waiting for this answer
         self.unfinished = False
+        self._seen: dict[str, Any] = {}
 
     @property
     def result(self) -> Result:
@@ -45,6 +46,12 @@ class Visit:
             return self.derived(key, compute)
         self.again()
         return None
+
+    def once(self, name: str, look: Callable[[], T]) -> T:
+        """Something that can change at any moment, as this visit first saw it."""
+        if name not in self._seen:
+            self._seen[name] = look()
+        return cast(T, self._seen[name])
 
     def again(self) -> None:
         """Have the panel that is being rendered rendered again shortly."""

@@ -1,6 +1,7 @@
 """From what a URL names to models, backends and results. A URL never names a path."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from whyfuse.errors import OptionError, suggest
 from whyfuse.options import Options, Settings
 from whyfuse_app import state
 from whyfuse_app.server.cache import Cache
+from whyfuse_app.server.runs import Runs
 from whyfuse_app.server.samples import Listed, architectures, samples
 from whyfuse_app.server.uploads import UPLOAD, Uploads
 
@@ -23,11 +25,18 @@ class Optimized(NamedTuple):
     derived: Cache  # what is worked out from the result, and goes when it goes
 
 
+class _Opened(NamedTuple):
+    model: Model
+    fingerprint: Hashable  # of its files when they were read
+    results: Cache
+
+
 class Library:
     def __init__(self, path: Path | None = None, settings: Settings | None = None) -> None:
         """`path` and `settings` are what the page opens with when its URL names no model."""
         options = Options.of(**(settings or {}))
         self.uploads = Uploads()
+        self.runs = Runs()
         self.given = Listed(f"file:{path.name}", path, path.name) if path else None
         listed = [*filter(None, [self.given]), *samples(), *architectures()]
         self._listed = {each.ref: each for each in listed}
@@ -45,7 +54,14 @@ class Library:
         return self._listed[ref].title
 
     def model(self, ref: str) -> Model:
-        return self._opened(ref)[0]
+        return self._opened(ref).model
+
+    def fingerprint(self, ref: str) -> Hashable:
+        return self._opened(ref).fingerprint
+
+    def has_changed(self, ref: str) -> bool:
+        """Whether a model's files are no longer those that it was loaded from."""
+        return _fingerprint(self.model(ref)) != self.fingerprint(ref)
 
     def backend(self, ref: str) -> Backend:
         if ref.startswith(UPLOAD):
@@ -56,7 +72,7 @@ class Library:
         return self.backends[ref]
 
     def optimized(self, params: state.Params) -> Optimized:
-        model, results = self._opened(params["model"])
+        model, _, results = self._opened(params["model"])
 
         def compute() -> Optimized:
             settings = state.settings_of(params, self.backend)
@@ -65,9 +81,10 @@ class Library:
         return results.get(state.among(params, state.OPTION_KEYS), compute)
 
     def close(self) -> None:
+        self.runs.close()
         self.uploads.close()
 
-    def _opened(self, ref: str) -> tuple[Model, Cache]:
+    def _opened(self, ref: str) -> _Opened:
         name = self.title(ref)
         key: Hashable = ref
         if ref.startswith(UPLOAD):
@@ -75,7 +92,12 @@ class Library:
             path, key = files[0], (ref, len(files))
         else:
             path = self._listed[ref].path
-        return self._models.get(key, lambda: (load(path, name=name), Cache(_MOST_RESULTS)))
+
+        def open_() -> _Opened:
+            model = load(path, name=name)
+            return _Opened(model, _fingerprint(model), Cache(_MOST_RESULTS))
+
+        return self._models.get(key, open_)
 
     def _uploaded(self, ref: str) -> list[Path]:
         """A drop's files. The model or profile is the first."""
@@ -83,6 +105,15 @@ class Library:
         if not files:
             raise WhyfuseError("That upload did not finish; open the file again.")
         return files
+
+
+def _fingerprint(model: Model) -> Hashable:
+    found = []
+    for file in model.files:
+        with suppress(OSError):  # weights may be missing
+            stat = file.stat()
+            found.append((file, stat.st_size, stat.st_mtime_ns))
+    return tuple(found)
 
 
 def _read_profile(file: Path) -> Backend:

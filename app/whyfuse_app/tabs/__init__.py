@@ -23,11 +23,11 @@ selection, marks and colouring. `Whyfuse.graph(id)` is the renderer's view (asse
 Actions. A button with `acts("name")` calls `Page.actions["name"](visit)` before the panels render.
 It may return changes to the URL. A panel that shows more than the URL determines has a `stamp`.
 
-The rest. `Tab.register(app, library)` adds ordinary Dash callbacks (their components need not exist
-yet; `State("shown", "data")` is the query) and Flask routes; only they may use `library`.
-Every .css and .js file in assets/ is
-served, after the shell's; name yours after the tab. ui/controls.py has the left column's controls,
-ui/run_strip.py the Run strip, and assets/shell.css the colour variables and the three columns.
+The rest. `Tab.register(app, library)` adds ordinary Dash callbacks and Flask routes, which alone
+may use `library`. Their components need not exist yet, and `State("shown", "data")` is the query.
+Every .css and .js file in assets/ is served, after the shell's; name yours after the tab.
+ui/controls.py has the left column's controls, ui/run_strip.py the Run strip, timing.py the run
+behind it, `library.runs` any other job, and assets/shell.css the colours and the three columns.
 """
 
 from __future__ import annotations

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,7 +9,7 @@ from whyfuse.gc_pause import gc_paused
 from whyfuse.graph import UNASSIGNED, Graph, Layer
 from whyfuse.rewrite import Miss
 from whyfuse.trace import STAGES
-from whyfuse.view.colours import Colouring
+from whyfuse.view.colours import Colouring, Times
 from whyfuse.view.drawing import UNCOLOURED, Badge, Cluster, Colours, Drawing
 from whyfuse.view.layers import draw_graph
 from whyfuse.view.scene import Packed, pack_pane, pack_scene
@@ -53,17 +52,17 @@ class StageView:
             return (layer.id,)
         return tuple({id_: None for s in layer.sources for id_ in self._by_source.get(s, ())})
 
-    def drawing(self, subgraph_ms: Mapping[int, float] | None = None) -> Drawing:
+    def drawing(self, times: Times | None = None) -> Drawing:
         hosts = (id_ for miss in self.missed_fusions for id_ in self.standing_for(miss.site.host))
         badges = dict.fromkeys(hosts, Badge.MISSED)
         badges |= {i: Badge.ERROR for i, on in self.after.backend_of.items() if on == UNASSIGNED}
-        colouring = Colouring(self.after, subgraph_ms)
+        colouring = Colouring(self.after, times)
         return draw_graph(self.after, colouring, badges=badges, counterparts=self.came_from)
 
-    def drawing_before(self, subgraph_ms: Mapping[int, float] | None = None) -> Drawing:
+    def drawing_before(self, times: Times | None = None) -> Drawing:
         """The imported layers, in the colours of what they became."""
         colouring, layers, became = (
-            Colouring(self.after, subgraph_ms),
+            Colouring(self.after, times),
             self.after.layers,
             self.became,
         )
@@ -88,15 +87,13 @@ class StageView:
             ],
         )
 
-    def scene(
-        self, subject: str, with_before: bool, subgraph_ms: Mapping[int, float] | None = None
-    ) -> Packed:
+    def scene(self, subject: str, with_before: bool, times: Times | None = None) -> Packed:
         with gc_paused():
             if not with_before:
-                return pack_scene([pack_pane(self.drawing(subgraph_ms), AFTER)], subject)
+                return pack_scene([pack_pane(self.drawing(times), AFTER)], subject)
             title = "After" if self.stage == STAGES[-1] else f"After {self.stage}"
-            before = pack_pane(self.drawing_before(subgraph_ms), BEFORE, "Before")
-            return pack_scene([before, pack_pane(self.drawing(subgraph_ms), AFTER, title)], subject)
+            before = pack_pane(self.drawing_before(times), BEFORE, "Before")
+            return pack_scene([before, pack_pane(self.drawing(times), AFTER, title)], subject)
 
     @cached_property
     def _by_source(self) -> dict[int, list[int]]:

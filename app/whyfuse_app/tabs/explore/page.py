@@ -6,9 +6,11 @@ from dash.development.base_component import Component
 from whyfuse_app.state import OPTION_KEYS
 from whyfuse_app.tabs import Page, Panel
 from whyfuse_app.tabs.explore import findings, header, inspector, picture
+from whyfuse_app.timing import profile_stamp
 from whyfuse_app.ui import controls
 from whyfuse_app.ui.components import attributes
 from whyfuse_app.ui.graph import graph_host
+from whyfuse_app.ui.run_strip import RUN_ACTIONS, RUN_STRIP
 
 _GRAPH = "explore-graph"
 _VIEW_KEYS = (*OPTION_KEYS, "stage", "view")
@@ -16,7 +18,7 @@ _LEFT = (
     controls.BACKENDS,
     controls.OPTIONS,
     controls.SELECTION,
-    Panel("controls-colour", picture.colour_control, ["colour"]),
+    Panel("controls-colour", picture.colour_control, ["colour"], stamp=profile_stamp),
     controls.SIZES,
     controls.OVERRIDES,
     controls.RULE_SWITCHES,
@@ -30,6 +32,7 @@ def _layout() -> Component:
         html.Div(
             [graph_host(_GRAPH), html.Div(id="legend", className="legend")], className="stage"
         ),
+        html.Div(id=RUN_STRIP.id),
     ]
     right = [html.Div(id=name) for name in ("inspector", "problems", "findings")]
     return html.Div(
@@ -45,14 +48,24 @@ def _layout() -> Component:
 PAGE = Page(
     _layout,
     [
-        Panel(_GRAPH, picture.scene, _VIEW_KEYS, "scene"),
-        Panel(_GRAPH, picture.marks, (*_VIEW_KEYS, "sel", "open", "colour"), "focus"),
+        Panel(_GRAPH, picture.scene, _VIEW_KEYS, "scene", picture.times_stamp),
+        Panel(
+            _GRAPH,
+            picture.marks,
+            (*_VIEW_KEYS, "sel", "open", "colour"),
+            "focus",
+            picture.times_stamp,
+        ),
         Panel("headline", header.headline, _VIEW_KEYS),
         Panel("stepper", header.stepper, (*OPTION_KEYS, "stage")),
-        Panel("legend", picture.legend, (*OPTION_KEYS, "stage", "colour")),
+        Panel(
+            "legend", picture.legend, (*OPTION_KEYS, "stage", "colour"), stamp=picture.times_stamp
+        ),
         Panel("inspector", inspector.inspector, (*_VIEW_KEYS, "sel", "open")),
         Panel("problems", findings.problems, _VIEW_KEYS),
         Panel("findings", findings.findings, (*_VIEW_KEYS, "open")),
+        RUN_STRIP,
         *_LEFT,
     ],
+    RUN_ACTIONS,
 )

@@ -7,11 +7,12 @@ from dash import html
 from dash.development.base_component import Component
 
 from whyfuse.graph import Graph
-from whyfuse.view.colours import Colouring
+from whyfuse.view.colours import Colouring, Times
 from whyfuse.view.results import AFTER
 from whyfuse.view.scene import Packed
 from whyfuse_app.tabs.explore.findings import open_findings
 from whyfuse_app.tabs.explore.look import Look
+from whyfuse_app.timing import profile_of, profile_stamp, times_of
 from whyfuse_app.ui.components import section, segmented, swatch
 from whyfuse_app.ui.graph import focus
 from whyfuse_app.visit import Visit
@@ -23,9 +24,26 @@ _MOST_IN_LEGEND = 8
 def scene(visit: Visit) -> Packed:
     look = Look(visit)
     return visit.derived(
-        ("scene", look.view.stage, look.mode),
-        lambda: look.view.scene(visit.params["model"], look.mode == "both"),
+        ("scene", look.view.stage, look.mode, times_stamp(visit)),
+        lambda: look.view.scene(visit.params["model"], look.mode == "both", _times(visit)),
     )
+
+
+def times_stamp(visit: Visit) -> object:
+    """Times count only while the graph is coloured by them."""
+    return profile_stamp(visit) if _colouring(visit) == "time" else None
+
+
+def _times(visit: Visit) -> Times | None:
+    return times_of(visit) if _colouring(visit) == "time" else None
+
+
+def _colourings(visit: Visit) -> dict[str, str]:
+    return _COLOURINGS | ({"time": "Time"} if profile_of(visit) else {})
+
+
+def _colouring(visit: Visit) -> str:
+    return visit.choice("colour", _colourings(visit))
 
 
 def marks(visit: Visit) -> dict[str, Any]:
@@ -37,7 +55,7 @@ def marks(visit: Visit) -> dict[str, Any]:
         nodes = [id_ for finding in open_findings(visit) for id_ in finding.layers]
     return focus(
         look.target,
-        visit.choice("colour", _COLOURINGS),
+        _colouring(visit),
         pane=look.target.pane if look.target else AFTER,
         nodes=nodes,
         edges=[leg for note in notes for ends in note.edges for leg in _legs(look.graph, *ends)],
@@ -58,12 +76,13 @@ def _legs(graph: Graph, source: int, target: int) -> list[tuple[int, int]]:
 
 
 def colour_control(visit: Visit) -> Component:
-    chosen = visit.choice("colour", _COLOURINGS)
-    return section("Colour by", segmented("colour", "Colour by", _COLOURINGS, chosen))
+    return section(
+        "Colour by", segmented("colour", "Colour by", _colourings(visit), _colouring(visit))
+    )
 
 
 def legend(visit: Visit) -> list[html.Span]:
-    entries = Colouring(Look(visit).view.after).legend(visit.choice("colour", _COLOURINGS))
+    entries = Colouring(Look(visit).view.after, _times(visit)).legend(_colouring(visit))
     shown = list(entries.items())[:_MOST_IN_LEGEND]
     rest = [html.Span(f"and {len(entries) - len(shown):,} more")] * (len(entries) > len(shown))
     return [html.Span([swatch(colour), label]) for label, colour in shown] + rest
