@@ -67,6 +67,7 @@ def checked(model, feeds=None, tolerance=None, **settings):
     if all(v.type.tensor_type.HasField("shape") for v in (*model.graph.input, *model.graph.output)):
         onnx.checker.check_model(exported, full_check=True)
     assert_close(run_in_ort(exported, feeds), expected, tolerance)
+    assert_close(result.run(feeds), expected, tolerance)
     return result
 
 

@@ -18,8 +18,9 @@ OPEN_SIZE = 3  # what `feeds` gives a symbolic size
 
 
 class Net:
-    def __init__(self, opset=17, seed=0):
+    def __init__(self, opset=17, seed=0, floats=np.float32):
         self.opset = opset
+        self.floats = floats  # the type of inputs, weights and Python floats
         self.graph = onnx.GraphProto(name="net")
         self.random = np.random.default_rng(seed)
         self._counts = Counter()
@@ -28,20 +29,20 @@ class Net:
         self._counts[stem] += 1
         return stem if self._counts[stem] == 1 else f"{stem}{self._counts[stem]}"
 
-    def input(self, name="x", shape=(1, 4, 6, 6), dtype=np.float32):
-        kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+    def input(self, name="x", shape=(1, 4, 6, 6), dtype=None):
+        kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype or self.floats))
         self.graph.input.append(helper.make_tensor_value_info(name, kind, shape))
         return name
 
     def const(self, value, dtype=None, name=None, overridable=False):
-        """An initializer. Python floats are stored as float32."""
+        """An initializer."""
         array = np.asarray(value, dtype)
         if (
             dtype is None
             and array.dtype == float
             and not isinstance(value, np.ndarray | np.generic)
         ):
-            array = array.astype(np.float32)
+            array = array.astype(self.floats)
         name = name or self._fresh("const")
         self.graph.initializer.append(numpy_helper.from_array(array, name))
         if overridable:
@@ -49,7 +50,7 @@ class Net:
         return name
 
     def weight(self, *shape, low=-1.0, high=1.0, **how):
-        return self.const(self.random.uniform(low, high, shape).astype(np.float32), **how)
+        return self.const(self.random.uniform(low, high, shape).astype(self.floats), **how)
 
     def op(self, op, *inputs, name=None, outputs=1, domain=None, **parameters):
         """Add a node. An input that is not a name becomes a constant, and a parameter such as

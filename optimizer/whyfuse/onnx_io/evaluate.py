@@ -98,7 +98,9 @@ def lazy_value(
     kernel = MOVERS.get(layer.op)
     if kernel is None and dtype in _NATIVE and all(each.dtype in _NATIVE for each in inputs):
         kernel = _COMPUTERS.get(layer.op)
-    return Constant(dtype, shape, partial(_compute, layer, opset, kernel, output, shape), inputs)
+    return Constant(
+        dtype, shape, partial(_compute, layer, opset, kernel, output, dtype, shape), inputs
+    )
 
 
 def eager_values(layer: Layer, opset: int, inputs: Sequence[Constant]) -> list[Constant] | None:
@@ -116,6 +118,7 @@ def _compute(
     opset: int,
     kernel: Kernel | None,
     output: int,
+    dtype: int,
     shape: tuple[int, ...],
     *arrays: Array,
 ) -> Array:
@@ -125,6 +128,8 @@ def _compute(
             value = kernel(layer, shape, [next(given) if name else None for name in layer.inputs])
         else:
             value = _run_alone(layer, opset, arrays)[output]
+            if value.dtype == np.uint8:  # which is also how ONNX Runtime hands over 8-bit floats
+                value = value.view(dtypes.NUMPY[dtype])
         if np.shape(value) != shape:
             raise ValueError(f"it gives the shape {np.shape(value)}, not {shape}")
     except Exception as error:  # ONNX Runtime's errors have no common base

@@ -15,7 +15,7 @@ from whyfuse.graph import Constant, Graph, Layer, Quantization, Tensor, dtypes, 
 from whyfuse.graph.dtypes import Array
 from whyfuse.graph.snapshot import peek
 from whyfuse.graph.tensor import UNNAMED
-from whyfuse.onnx_io import symbolic
+from whyfuse.onnx_io import signatures, symbolic
 from whyfuse.onnx_io.evaluate import bytes_past_limit, eager_values, lazy_value
 from whyfuse.onnx_io.load import Source
 from whyfuse.onnx_io.types import tensor_of, type_of
@@ -26,6 +26,8 @@ _FLOATS_SHAPE_THE_OUTPUT = ops.named("Resize Upsample Range OneHot")
 _SHAPED_BY_SHAPES = ops.BROADCASTING | ops.POOLS | ops.named("Conv ConvTranspose MatMul Concat")
 _SHAPED_BY_DATA = ops.named("NonZero Unique Compress")
 _NEVER_KNOWN = ops.RANDOM | ops.CONTROL_FLOW | {"Dropout"}
+# Exporters wrote negative axes before that, and runtimes take them. Nothing else changed in these.
+_NEGATIVE_AXES_FROM_11 = ops.named("Concat Split Squeeze Unsqueeze Flatten Gather ArgMax ArgMin")
 _INFERENCE_ERRORS = (onnx.shape_inference.InferenceError, onnx.checker.ValidationError)
 
 
@@ -114,7 +116,11 @@ class _Inference:
         if outputs is None:
             outputs = self._ask_onnx(layer, inputs, values)
             if outputs is None:
-                return self._declared(layer)
+                types = signatures.output_types(layer, self._opset_of(layer), inputs)
+                return [
+                    tensor if tensor.dtype or tensor.container else tensor.retyped(dtype)
+                    for tensor, dtype in zip(self._declared(layer), types, strict=True)
+                ]
             if layer.op in _SHAPED_BY_SHAPES:
                 outputs = [self.sized(tensor) for tensor in outputs]
             self._answers[key] = outputs
@@ -131,7 +137,7 @@ class _Inference:
     ) -> list[Tensor] | None:
         """None if ONNX does not know the op, or an input's type is not known."""
         domain = layer.domain
-        schema = ops.schema_of(layer.op_type, self._source.opsets.get(domain, 0), domain)
+        schema = ops.schema_of(layer.op_type, self._opset_of(layer), domain)
         if schema is None:
             return None
         if layer.attrs.get("broadcast") and "axis" in layer.attrs:
@@ -161,11 +167,11 @@ class _Inference:
             schema, node, types, data, opset_imports=self._imports
         )
         outputs = [tensor_of(found[name]) if name in found else Tensor() for name in layer.outputs]
-        if layer.op in ops.CONTROL_FLOW or _rounds_up(layer, self._opset):
-            # A body's declared sizes can be stale, and runtimes drop a window that starts in the
-            # padding, which ONNX counts before opset 22.
-            return [_without_doubtful_sizes(layer, inputs, tensor) for tensor in outputs]
-        return outputs
+        return [_as_runtimes_have_it(layer, inputs, tensor) for tensor in outputs]
+
+    def _opset_of(self, layer: Layer) -> int:
+        opset = self._source.opsets.get(layer.domain, 0)
+        return max(opset, 11) if layer.op in _NEGATIVE_AXES_FROM_11 and opset >= 4 else opset
 
     def _check(self, node: onnx.NodeProto) -> None:
         context = onnx.checker.C.CheckerContext()
@@ -184,18 +190,13 @@ class _Inference:
         )
         found = {value.name: tensor_of(value.type) for value in model.graph.value_info}
         known = {dim for tensor in given.values() for dim in tensor.shape or ()}
-        outputs = [found.get(name, Tensor()) for name in node.output]
+
+        def without_made_up_names(tensor: Tensor) -> Tensor:
+            sizes = (d if isinstance(d, int) or d in known else UNNAMED for d in tensor.shape or ())
+            return tensor._replace(shape=tensor.shape and tuple(sizes))
+
         return (
-            [
-                t._replace(
-                    shape=tuple(d if isinstance(d, int) or d in known else UNNAMED for d in t.shape)
-                )
-                if t.shape
-                else t
-                for t in outputs
-            ]
-            if found
-            else None
+            [without_made_up_names(found.get(n, Tensor())) for n in node.output] if found else None
         )
 
     def _type(self, tensor: Tensor) -> onnx.TypeProto:
@@ -262,21 +263,23 @@ def _refined(tensor: Tensor, shape: tuple[int | str, ...] | None) -> Tensor:
     return Tensor(tensor.dtype, shape)
 
 
-def _rounds_up(layer: Layer, opset: int) -> bool:
-    return opset < 22 and layer.op in ops.POOLS and bool(layer.attrs.get("ceil_mode"))
-
-
-def _without_doubtful_sizes(layer: Layer, inputs: Sequence[Tensor], output: Tensor) -> Tensor:
+def _as_runtimes_have_it(layer: Layer, inputs: Sequence[Tensor], output: Tensor) -> Tensor:
+    """ONNX's answer, less the sizes that a run may not bear out."""
     shape, data = output.shape, inputs[0].shape if inputs else None
-    if shape is None:
-        return output
-    if layer.op in ops.CONTROL_FLOW:
+    if shape is not None and layer.op in ops.CONTROL_FLOW:  # a body's declared sizes can be stale
         return Tensor(output.dtype, (UNNAMED,) * len(shape))
+    if shape is None or layer.op not in ops.POOLS:
+        return output
+    explicit = layer.attrs.get("auto_pad", "NOTSET") in ("NOTSET", "VALID")
+    if not explicit and set(layer.attrs.get("dilations", ())) - {1}:  # ONNX Runtime pads too little
+        return Tensor(output.dtype, (*shape[:2], *[UNNAMED] * len(shape[2:])))
+    if not layer.attrs.get("ceil_mode"):
+        return output
+    # Runtimes drop a window that starts in the padding, which ONNX counts before opset 22.
     sizes = list(shape)
     for axis, (size, read) in enumerate(zip(shape[2:], (data or ())[2:], strict=False)):
         stride = layer.attrs.get("strides", (1,) * len(shape))[axis]
         before = layer.attrs.get("pads", (0,) * len(shape))[axis]
         if isinstance(size, int) and isinstance(read, int) and (size - 1) * stride >= read + before:
-            explicit = layer.attrs.get("auto_pad", "NOTSET") in ("NOTSET", "VALID")
             sizes[axis + 2] = size - 1 if explicit else UNNAMED
     return Tensor(output.dtype, tuple(sizes))

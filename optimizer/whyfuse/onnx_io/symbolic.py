@@ -134,11 +134,12 @@ def refined_shape(layer: Layer, inputs: Sequence[Tensor], opset: int) -> Shape |
         return tuple(
             UNNAMED if i in axes or i - len(data) in axes else d for i, d in enumerate(data)
         )
-    sizes = (
-        _listed(inputs[-1 if layer.op == "ConstantOfShape" else 1])
-        if _takes_sizes(layer, opset)
-        else None
-    )
+    if layer.op == "Range":
+        start, limit, step = (None if (e := elements_of(t)) is None else e.flat[0] for t in inputs)
+        return (limit,) if (start, step) == (0, 1) and isinstance(limit, str) else None
+    if not _takes_sizes(layer, opset):
+        return None
+    sizes = _listed(inputs[0 if layer.op == "ConstantOfShape" else 1])
     if sizes is None:
         return None
     if layer.op == "Reshape":

@@ -6,6 +6,7 @@ from itertools import islice
 from whyfuse.graph import Graph, Layer, dtypes
 from whyfuse.graph.parameters import support_name
 from whyfuse.graph.tensor import is_named
+from whyfuse.rewrite.pairs import Pair
 from whyfuse.rewrite.rule import Reason, RuleSupport, Site, guard
 from whyfuse.text import Name, Text, format_shape
 
@@ -29,6 +30,17 @@ def no_other_reader(site: Site) -> Reason | None:
         if not others:
             continue
         total = site.graph.reader_count(name) - (len(readers) - len(others))
+        if isinstance(site, Pair) and producer is site.host:
+            fix = (
+                "If the model allows it, let {others} read the output of {last} instead, which "
+                "changes what it computes. A copy of {producer} for {them} computes the same, but "
+                "does that work twice."
+            )
+        else:
+            fix = (
+                "Remove {others} if nobody needs the result. Otherwise give {them} a copy of the "
+                "layers up to {producer}, which computes the same but does that work twice."
+            )
         return Reason(
             "fan-out",
             Text(
@@ -41,9 +53,7 @@ def no_other_reader(site: Site) -> Reason | None:
             ),
             brief=Text("it has {total:,} readers", total=total),
             fix=Text(
-                "If the model allows it, let {others} read the output of {last} instead. That "
-                "changes what it computes. A copy of {producer} for {them} would not, but does "
-                "that work twice.",
+                fix,
                 others=others,
                 last=site.last,
                 producer=producer,
@@ -99,7 +109,10 @@ def same_backend(site: Site) -> Reason | None:
                     theirs=backend_of[other.id],
                 ),
                 brief=Text("{site.backend} and {theirs}", site=site, theirs=backend_of[other.id]),
-                fix=Text("Put both on one backend, by a pin or by the order of backends."),
+                fix=Text(
+                    "Put both on one backend, by a pin or by the order of backends. The results "
+                    "stay the same."
+                ),
                 culprits=[other],
                 cause=Text("{other.op} is on {theirs}", other=other, theirs=backend_of[other.id]),
             )
@@ -116,13 +129,13 @@ def same_subgraph(site: Site) -> Reason | None:
             return Reason(
                 "different-subgraph",
                 Text(
-                    "{host} and {other} are in different subgraphs of {site.backend}, which is "
-                    "shown one subgraph at a time.",
+                    "{host} and {other} are in different subgraphs of {site.backend}, and a "
+                    "backend fuses only within one.",
                     host=host,
                     other=other,
                     site=site,
                 ),
-                fix=Text("Choose a selector that keeps them together."),
+                fix=Text("Choose a selector that keeps them together. The results stay the same."),
                 culprits=[other],
                 cause=Text("the two are in different subgraphs"),
             )
@@ -279,12 +292,16 @@ def unless_float(graph: Graph, layer: Layer) -> Reason | None:
     return Reason(
         "type-mismatch",
         Text(
-            "{layer} computes in {type}, where this would round differently; it needs floats.",
+            "{layer} computes in {type}, and this is known to be safe only in {floats:or}.",
             layer=layer,
-            type=dtypes.name_of(dtype),
+            type=dtypes.NAMES.get(dtype, "a type that is not known"),
+            floats=sorted(map(dtypes.name_of, dtypes.FLOATS)),
         ),
         brief=Text("{type}", type=dtypes.name_of(dtype)),
-        fix=Text("Do this in the float model, before it is quantized or cast."),
+        fix=Text(
+            "Do this in the float model, before it is quantized or cast. Results then change "
+            "by rounding."
+        ),
         culprits=[layer],
         cause=Text("the layer computes in {type}", type=dtypes.name_of(dtype)),
     )

@@ -53,7 +53,7 @@ def adjacent(site: Pair) -> Reason | None:
                 single=single,
             ),
             brief=Text("a convert does"),
-            fix=Text("Run both in one precision."),
+            fix=Text("Run both in one precision, which changes the results by rounding."),
             culprits=[single],
             cause=Text("one runs in fp16 and the other in fp32"),
         )

@@ -21,8 +21,20 @@ HOSTS = ops.ARITHMETIC | ops.named(
 )
 
 
+def _compiled_host(graph: Graph, activation: Layer) -> list[Layer]:
+    """A host that another subgraph has compiled in. It cannot fuse, and the guards say why."""
+    tensor = activation.inputs[0]
+    whole = graph.producer(tensor)
+    if not (whole and whole.body and whole.body.kind == "precompiled"):
+        return []
+    if graph.subgraph_of.get(whole.id) == graph.subgraph_of.get(activation.id):
+        return []
+    parts = (x for x in whole.parts() if x.outputs[0] == tensor and x.op in HOSTS)
+    return [part._replace(id=whole.id) for part in parts]
+
+
 def _match(graph: Graph, activation: Layer) -> Pair | None:
-    before = feeding(graph, activation.inputs[0], HOSTS)
+    before = feeding(graph, activation.inputs[0], HOSTS) or _compiled_host(graph, activation)
     if not before or support_name(graph, before[0]) == "MatMul":  # it has no weights
         return None
     return Pair(graph, [*before, activation])
@@ -40,7 +52,7 @@ def _supported(site: Pair) -> Reason | None:
     return Reason(
         "unsupported-activation",
         Text(
-            "{site.backend} fuses only {fusable:all} into a {host}, and {guest} is a {guest.op}.",
+            "{site.backend} fuses only {fusable:all} into {host}, not the {guest.op} {guest}.",
             site=site,
             fusable=fusable,
             host=host,
@@ -73,7 +85,10 @@ def _not_yet_fused(site: Pair) -> Reason | None:
             first=body.layers[-1],
         ),
         brief=Text("it has {first.op}", first=body.layers[-1]),
-        fix=Text("Where the two amount to one, as Relu and Clip do, write that one in the model."),
+        fix=Text(
+            "Where the two amount to one, as Relu and Clip do, write that one in the model. It "
+            "then computes the same."
+        ),
         culprits=[site.host],
         cause=Text("the layer already has an activation"),
     )

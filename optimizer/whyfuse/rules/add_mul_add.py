@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from whyfuse.graph import Graph, Layer, ops
+from whyfuse.graph import Graph, Layer, dtypes, ops
 from whyfuse.rewrite import Reason, Rule, Site, guard
 from whyfuse.rewrite.edits import fuse
 from whyfuse.rewrite.guards import (
@@ -70,7 +70,9 @@ def _equal_operands(site: Chain) -> Reason | None:
     return Reason(
         "broadcast",
         Text(
-            "{add} adds {shapes}.", add=add, shapes=[format_shape(x.shape) for x in (left, right)]
+            "{add} adds the shapes {shapes}, but the fused kernel does not broadcast.",
+            add=add,
+            shapes=[format_shape(x.shape) for x in (left, right)],
         ),
         fix=Text("Expanding the smaller would compute the same, but costs more than it saves."),
         culprits=[add],
@@ -97,7 +99,10 @@ def _innermost(site: Chain) -> Reason | None:
                     data=format_shape(data),
                 ),
                 brief=Text("{shape}", shape=format_shape(shape)),
-                fix=Text("Store it as one row of that length, if its other axes repeat."),
+                fix=Text(
+                    "Store it as one row of that length. Unless its other axes only repeat it, "
+                    "that changes the results."
+                ),
                 culprits=[layer],
                 tensor=name,
                 cause=Text("an operand is not one row"),
@@ -113,7 +118,13 @@ def _one_type(site: Chain) -> Reason | None:
     )
     return other and Reason(
         "type-mismatch",
-        Text("{other} writes another type than {site.first}.", other=other, site=site),
+        Text(
+            "{site.first} writes {first} but {other} writes {theirs}, and a kernel has one type.",
+            other=other,
+            site=site,
+            first=dtypes.name_of(types[0]),
+            theirs=dtypes.name_of(site.graph.tensors[other.outputs[0]].dtype),
+        ),
         fix=Text("Quantize all three to one type, which changes the results by rounding."),
         culprits=[other],
         cause=Text("the types differ"),

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from whyfuse.graph import Draft, Edit, Graph, ops
 from whyfuse.rewrite import Reason, Rule, guard
-from whyfuse.rewrite.guards import unknown_shape
-from whyfuse.rewrite.patterns import GUARDS, Bound, Match, Pattern
+from whyfuse.rewrite.guards import EXCLUSIVE, float_typed, unknown_shape
+from whyfuse.rewrite.patterns import Bound, Match, Pattern, complete, fixed_scalars
 from whyfuse.rules import tiers
 from whyfuse.text import Text
 
@@ -91,7 +91,7 @@ FUSE_ATTENTION = Rule(
     tier=tiers.PATTERNS,
     roots=_ATTENTION.roots,
     match=_ATTENTION.match,
-    guards=(*GUARDS, _over_keys),
+    guards=(complete, *EXCLUSIVE, fixed_scalars, float_typed, _over_keys),
     build=_build,
     joins=(ops.named("MatMul Softmax"), ops.named("Softmax MatMul")),
 )

@@ -61,7 +61,9 @@ def _ordered(site: Bounded) -> Reason | None:
     return Reason(
         "empty-range",
         Text(
-            "The lower bound is {low:g} and the upper {high:g}, so every value comes out the same.",
+            "{site.layers} have the lower bound {low:g} and the upper bound {high:g}, so every "
+            "value comes out the same.",
+            site=site,
             low=low,
             high=high,
         ),

@@ -113,7 +113,7 @@ def _per_channel(site: Scaling) -> Reason | None:
                     host=host,
                 ),
                 brief=Text("{shape}", shape=format_shape(shape)),
-                fix=Text("None keeps the results: weights cannot hold a value for each position."),
+                fix=Text("Use one value for each channel, which changes what the model computes."),
                 culprits=[site.guest],
                 tensor=name,
                 cause=Text("the operand is not one value a channel"),

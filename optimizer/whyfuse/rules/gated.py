@@ -1,8 +1,11 @@
 """Activations that multiply a value by a gate computed from it: GELU, SiLU and HardSwish."""
 
+from collections.abc import Sequence
+
 from whyfuse.graph import Draft, Edit, Graph, Layer, ops
-from whyfuse.rewrite import Rule
-from whyfuse.rewrite.patterns import GUARDS, Match, Pattern
+from whyfuse.rewrite import Guard, Rule
+from whyfuse.rewrite.guards import EXCLUSIVE, float_typed
+from whyfuse.rewrite.patterns import GUARDS, Match, Pattern, complete
 from whyfuse.rules import tiers
 
 _HALF_TIMES_GATE = [
@@ -52,7 +55,7 @@ _CLIPPED_HARD_SWISH = Pattern(
             "gate = Mul(ramp, 0.16666667); y = Mul(x, gate)",
         ],
     ],
-    least=4,
+    least=4,  # the first three alone are a HardSigmoid
 )
 _BY_ROOT = {
     root: pattern
@@ -71,7 +74,9 @@ def _build(_: Draft, site: Match) -> Edit:
     )
 
 
-def _rule(name: str, title: str, about: str, roots: str) -> Rule[Match]:
+def _rule(
+    name: str, title: str, about: str, roots: str, guards: Sequence[Guard[Match]] = GUARDS
+) -> Rule[Match]:
     return Rule(
         name=name,
         title=title,
@@ -79,7 +84,7 @@ def _rule(name: str, title: str, about: str, roots: str) -> Rule[Match]:
         tier=tiers.PATTERNS,
         roots=ops.named(roots),
         match=_match,
-        guards=GUARDS,
+        guards=guards,
         build=_build,
         joins=(ops.named(roots), ops.named("Add Mul" if "Erf" in roots else "Mul")),
     )
@@ -88,10 +93,17 @@ def _rule(name: str, title: str, about: str, roots: str) -> Rule[Match]:
 FUSE_GELU = _rule(
     "fuse-gelu", "Fuse GELU", "The Erf and the Tanh form of GELU each become one Gelu.", "Erf Tanh"
 )
-FUSE_SILU = _rule("fuse-silu", "Fuse SiLU", "x · Sigmoid(x) becomes one Swish.", "Sigmoid")
+FUSE_SILU = _rule(
+    "fuse-silu",
+    "Fuse SiLU",
+    "x · Sigmoid(x) becomes one Swish.",
+    "Sigmoid",
+    (*EXCLUSIVE, float_typed),
+)
 FUSE_HARD_SWISH = _rule(
     "fuse-hard-swish",
     "Fuse HardSwish",
     "x · HardSigmoid(x) and x · Clip(x + 3, 0, 6) / 6 each become one HardSwish.",
     "HardSigmoid Clip",
+    [guard for guard in GUARDS if guard is not complete],
 )

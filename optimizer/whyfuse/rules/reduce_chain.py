@@ -38,8 +38,8 @@ def _repeatable(site: Site) -> Reason | None:
         Text(
             "{reduce} is an integer mean, which each step would round again."
             if rounds
-            else "{reduce} is a {reduce.op}, which does more than combine values; each step would "
-            "do that again.",
+            else "{reduce} is a {reduce.op}, whose square, root, logarithm or absolute value each "
+            "step would take again.",
             reduce=reduce,
         ),
         culprits=[reduce],

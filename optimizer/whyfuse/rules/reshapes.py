@@ -134,8 +134,9 @@ def _square_blocks(site: Site) -> Reason | None:
     return Reason(
         "changes-shape",
         Text(
-            "These layers turn {given} into {result} by blocks of {block}×{other_side}, which no "
+            "{site.layers} turn {given} into {result} by blocks of {block}×{other_side}, which no "
             "DepthToSpace does.",
+            site=site,
             given=format_shape(given),
             result=format_shape(result),
             block=block,
