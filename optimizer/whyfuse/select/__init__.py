@@ -23,6 +23,8 @@ Selector = Callable[[Sequence[Sequence[int]], Sequence[bool]], list[list[int]]]
 
 `producers[node]` has one entry for each input slot, so it may repeat a node. The result lists
 the groups in an order in which they can run, each with its nodes ascending.
+
+All but per-layer take a third argument, `record`, and call it with each step (steps.py).
 """
 
 SELECTORS: dict[str, Selector] = {

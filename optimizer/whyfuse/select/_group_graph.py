@@ -38,10 +38,10 @@ class GroupGraph:
     def __init__(self, producers: Sequence[Sequence[int]]) -> None:
         self.order = Order(Group())
         self._path_of = _cover_with_paths(producers)
-        self._group_of: dict[int, Group] = {}
+        self.group_of: dict[int, Group] = {}
 
     def groups_of(self, nodes: Iterable[int]) -> Groups:
-        return {self._group_of[node]: None for node in nodes}
+        return {self.group_of[node]: None for node in nodes}
 
     def start_group(self, node: int, producers: Groups) -> Group:
         group = Group()
@@ -54,7 +54,7 @@ class GroupGraph:
 
     def join(self, node: int, group: Group) -> None:
         """Add a node that brings no new edge to the group."""
-        self._group_of[node] = group
+        self.group_of[node] = group
         group.nodes.append(node)
         group.landmark = min(group.landmark, (self._path_of[node], node))
 

@@ -6,11 +6,13 @@ other groups stale, which lets cycles through. Here the graph of groups itself i
 
 from collections.abc import Sequence
 
+from whyfuse.select._consumers import consumers_of
 from whyfuse.select._group_graph import GroupGraph
+from whyfuse.select.steps import Action, Record, Step
 
 
 def select_connected(
-    producers: Sequence[Sequence[int]], selected: Sequence[bool]
+    producers: Sequence[Sequence[int]], selected: Sequence[bool], record: Record | None = None
 ) -> list[list[int]]:
     """Each node unites the groups of its like producers, but for any that leads to another input.
 
@@ -25,12 +27,26 @@ def select_connected(
             for group in feeding
             if selected[group.nodes[0]] == selected[node] and not group.feeds_any(feeding)
         ]
+        if record:
+            record(Step("visit", node))
+            via = {graph.group_of[source]: source for source in producers[node]}
+            for group, source in via.items():
+                if group not in candidates:
+                    action: Action = "refuse" if selected[source] == selected[node] else "unlike"
+                    record(Step(action, node, source))
         if candidates and len(feeding) == 1:
             graph.join(node, candidates[0])
+            if record:
+                record(Step("join", node, via[candidates[0]]))
             continue
         own = graph.start_group(node, feeding)
         for group in candidates:
-            own = graph.try_unite(group, own) or own
+            united = graph.try_unite(group, own)
+            own = united or own
+            if record:
+                record(Step("join" if united else "refuse", node, via[group]))
+        if record and len(own.nodes) == 1:
+            record(Step("start", node))
     return [sorted(group.nodes) for group in graph.order if selected[group.nodes[0]]]
 
 
@@ -39,10 +55,7 @@ def _breadth_first(producers: Sequence[Sequence[int]]) -> list[int]:
 
     Arm NN instead requeues a waiting node, which is quadratic and can take it a little sooner.
     """
-    consumers: list[list[int]] = [[] for _ in producers]
-    for node, sources in enumerate(producers):
-        for source in sources:
-            consumers[source].append(node)
+    consumers = consumers_of(producers)
     waiting = [len(sources) for sources in producers]
     queue = [node for node, count in enumerate(waiting) if not count]
     for node in queue:
