@@ -6,6 +6,7 @@
   G.TITLE_SCALE = 0.27;
   const MOST_TITLES = 500;
   const INSET = 11;
+  const ONE_LINE = 30; // a box this high has its subtitle beside its title
 
   function paintBody(frame, node, box) {
     const { context, theme, drawing } = frame;
@@ -38,17 +39,23 @@
     else frame.write(text, x + (w - width) / 2, y + h / 2 + size * 0.35, face, ink);
   }
 
-  function paintSubtitle(frame, node, { x, y, w }) {
+  function paintSubtitle(frame, node, { x, y, w, h }) {
     const { theme, drawing } = frame;
     const subtitle = drawing.strings[drawing.nodes.subtitle[node]];
     if (!subtitle) return;
     const isSummary = drawing.nodes.shape[node] === G.Shape.SUMMARY;
     const face = theme.face(400, isSummary ? 11.5 : 10.5);
     frame.context.globalAlpha = 0.78;
-    (isSummary ? subtitle.split("\n") : [subtitle]).forEach((line, i) => {
-      const { text } = theme.fit(line, face, w - 2 * INSET, isSummary ? 0.5 : 0);
-      frame.write(text, x + INSET, y + (isSummary ? 38 + 16 * i : 34.5), face, theme.text);
-    });
+    if (h === ONE_LINE) {
+      const title = theme.fit(drawing.strings[drawing.nodes.title[node]], theme.face(600, 13), w);
+      const { text, width } = theme.fit(subtitle, face, w - 2 * INSET - title.width - 6);
+      frame.write(text, x + w - INSET - width, y + 19.5, face, theme.text);
+    } else {
+      (isSummary ? subtitle.split("\n") : [subtitle]).forEach((line, i) => {
+        const { text } = theme.fit(line, face, w - 2 * INSET, isSummary ? 0.5 : 0);
+        frame.write(text, x + INSET, y + (isSummary ? 38 + 16 * i : 34.5), face, theme.text);
+      });
+    }
     frame.context.globalAlpha = 1;
   }
 

@@ -9,7 +9,8 @@
    The address bar changes only once the server has answered, so bad input leaves no trace. */
 ((W) => {
   "use strict";
-  const AGAIN_MS = 150;
+  const AGAIN_MS = 150,
+    SILENCE_MS = 2000;
   const fromUrl = () => Object.fromEntries(new URLSearchParams(location.search));
   const query = (params) =>
     `?${new URLSearchParams(params)}`.replaceAll("%3A", ":").replaceAll("%2C", ",");
@@ -27,6 +28,19 @@
     document.body.classList.toggle("busy", !extra.patient);
     const data = { serial: ++serial, params: W.state, stamps: shown?.stamps ?? {}, client };
     dash_clientside.set_props("request", { data: { ...data, ...extra } });
+    timer = setTimeout(checkServer, SILENCE_MS);
+  }
+
+  /** Dash tells nobody when a request fails, so ask whether the server is still there. */
+  function checkServer() {
+    const asked = serial;
+    const isWaiting = () => waiting && serial === asked;
+    if (!isWaiting()) return;
+    const error = "The whyfuse server does not answer; start it again, then reload this page.";
+    fetch("assets/icon.svg", { cache: "no-store" }).then(
+      () => isWaiting() && (timer = setTimeout(checkServer, SILENCE_MS)),
+      () => isWaiting() && receive({ serial, error }),
+    );
   }
 
   W.set = (changes, { replace = false, undo } = {}) => {
@@ -66,6 +80,16 @@
     });
   const afterFrame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
 
+  // A button that is replaced between press and release would lose the click.
+  let released;
+  addEventListener("pointerdown", ({ target }) => {
+    if (!target.closest("button")) return;
+    released = new Promise((done) => {
+      for (const name of ["pointerup", "pointercancel", "contextmenu"])
+        addEventListener(name, () => setTimeout(done), { once: true });
+    });
+  });
+
   async function show({ shows }) {
     const focused = document.activeElement.id;
     const apply = (wanted) => {
@@ -77,6 +101,7 @@
     // The graph goes first: it takes a few milliseconds, and React takes tens of them.
     apply((how) => how !== "frame" && how !== "children");
     if (!document.hidden && shows.some(([how]) => how === "scene")) await afterFrame();
+    await released;
     apply((how) => how === "children");
     if (!document.hidden) await afterFrame();
     if (document.activeElement === document.body) document.getElementById(focused)?.focus();
@@ -115,6 +140,8 @@
     if (update?.serial !== serial) return dash_clientside.no_update;
     const { pushes, undo } = waiting;
     waiting = null;
+    clearTimeout(timer);
+    if (update.fault) console.error(update.error);
     if (update.error) {
       refuse(update, !document.body.classList.contains("busy"));
       return dash_clientside.no_update;

@@ -23,10 +23,15 @@
     else W.set(set ? JSON.parse(set) : flipped(flip, item), { replace: Boolean(replace), undo });
   });
 
+  let edited = null; // the field that is being typed in
+
   function commit(input) {
     const key = input.closest?.("[data-field]")?.dataset.field;
-    if (key && input.value.trim() !== (W.state[key] ?? "")) W.set({ [key]: input.value.trim() });
+    if (!key) return;
+    if (input === edited) edited = null;
+    if (input.value.trim() !== (W.state[key] ?? "")) W.set({ [key]: input.value.trim() });
   }
+  document.addEventListener("input", ({ target }) => (edited = target));
   document.addEventListener("change", ({ target }) => commit(target));
 
   document.addEventListener("keydown", ({ key, target }) => {
@@ -39,5 +44,11 @@
   document.addEventListener("whyfuse:shown", () => {
     for (const control of document.querySelectorAll("[data-pending]"))
       control.removeAttribute("data-pending");
+    for (const field of document.querySelectorAll("[data-field]")) {
+      const input = field.querySelector("input"),
+        value = W.state[field.dataset.field] ?? "";
+      const isTyping = input === edited && input === document.activeElement;
+      if (!isTyping && input.value !== value) dash_clientside.set_props(input.id, { value });
+    }
   });
 })((window.Whyfuse ??= {}));

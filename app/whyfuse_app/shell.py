@@ -4,6 +4,7 @@ assets/shell.js sends a request and applies the update. Both are described by th
 """
 
 import hashlib
+import logging
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, TypedDict
@@ -14,6 +15,7 @@ from dash.development.base_component import Component
 from whyfuse import WhyfuseError
 from whyfuse_app import state
 from whyfuse_app.server.library import Library
+from whyfuse_app.server.uploads import UPLOAD
 from whyfuse_app.tabs import Page, Panel, Tab
 from whyfuse_app.ui.components import attributes, sets
 from whyfuse_app.ui.picker import picker
@@ -34,6 +36,7 @@ class Request(TypedDict, total=False):
 class Update(TypedDict, total=False):
     serial: int
     error: str
+    fault: bool  # the error is whyfuse's own
     params: dict[str, str]
     title: str
     stamps: dict[str, str]
@@ -57,6 +60,10 @@ class Shell:
             return {"serial": serial, **self._update(request)}
         except WhyfuseError as error:
             return {"serial": serial, "error": str(error)}
+        except Exception as error:
+            logging.getLogger(__name__).exception("The page's request failed: %r", request)
+            sentence = f"A fault in whyfuse ({type(error).__name__}); the terminal has the details."
+            return {"serial": serial, "error": sentence, "fault": True}
 
     def _update(self, request: Request) -> Update:
         params = dict(request.get("params", {}))
@@ -64,6 +71,8 @@ class Shell:
             raise WhyfuseError("This link was made by a newer whyfuse; upgrade to open it.")
         start = {} if "model" in params else self.library.start
         params = {"v": state.VERSION, **start, **params}
+        if UPLOAD in params.get("backends", ""):
+            params["backends"] = self.library.one_of_each_name(params)
 
         def visit_of(params: state.Params) -> Visit:
             client, patient = request.get("client", ""), request.get("patient", False)

@@ -207,11 +207,11 @@ def test_colours_follow_the_colouring_the_theme_and_marks(graph):
     graph.show(chain(range(3)))
     x, y = graph.middle(1)
     light = graph.variable("1-fill")
-    assert graph.colour_at(x + 60, y) == light
+    assert graph.colour_at(x, y) == light
     graph.do("document.documentElement.dataset.theme = 'dark'")
-    assert graph.colour_at(x + 60, y) == graph.variable("1-fill") != light
+    assert graph.colour_at(x, y) == graph.variable("1-fill") != light
     graph.do("view.setColouring('time')")
-    assert graph.colour_at(x + 60, y) == graph.variable("19-fill")
+    assert graph.colour_at(x, y) == graph.variable("19-fill")
     graph.do("view.mark({edges: [[1, 2]]})")
     assert graph.colour_at(x, y + 32) == graph.variable("alert")
 

@@ -71,6 +71,18 @@ class Library:
             raise OptionError(f"There is no backend named {ref!r}{suggest(ref, self.backends)}")
         return self.backends[ref]
 
+    def one_of_each_name(self, params: state.Params) -> str:
+        """The URL's backends, where a dropped profile stands in for later ones of its name."""
+        switches: dict[str, bool] = {}
+        taken = set()
+        for ref, on in state.backend_switches(params, ()).items():
+            name = self.backend(ref).name
+            if name not in taken or not ref.startswith(UPLOAD):
+                switches[ref] = on and name not in taken
+            if on:
+                taken.add(name)
+        return state.spell_backends(switches)
+
     def optimized(self, params: state.Params) -> Optimized:
         model, _, results = self._opened(params["model"])
 

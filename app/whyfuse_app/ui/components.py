@@ -1,6 +1,7 @@
 """Small shared components. A control holds the change that it makes, for assets/shell_input.js."""
 
 import json
+import zlib
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -78,8 +79,18 @@ def segmented(
 
 
 def field(key: str, label: str, value: str, placeholder: str = "") -> Component:
-    """A number that sets its key on Enter, or when it loses focus."""
-    box = dcc.Input(value=value, placeholder=placeholder, inputMode="numeric", autoComplete="off")
+    """A number that sets its key on Enter, or when it loses focus.
+
+    It follows the URL by itself. Leave its key out of its panel's, or a render would wipe out
+    what the user is typing into the next field.
+    """
+    box = dcc.Input(
+        id=f"field-{zlib.crc32(key.encode()):x}",
+        value=value,
+        placeholder=placeholder,
+        inputMode="numeric",
+        autoComplete="off",
+    )
     return html.Label([html.Span(label), box], className="field", **attributes(data_field=key))
 
 

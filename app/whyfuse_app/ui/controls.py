@@ -7,6 +7,7 @@ from typing import Any
 from dash import html
 from dash.development.base_component import Component
 
+from whyfuse.backends import LAST_RESORT
 from whyfuse.backends.profile import LAYOUTS
 from whyfuse.rules import RULES
 from whyfuse.text import count
@@ -56,7 +57,8 @@ def _backends(visit: Visit) -> Component:
             title="Drag, or press the up and down arrow keys",
             **attributes(aria_label=f"Move {name}"),
         )
-        tally = count(layers[name], "layer") if layers[name] else "0" * on
+        taken = layers[name] if on or ref == LAST_RESORT else 0  # it gets failed subgraphs when off
+        tally = count(taken, "layer") if taken else "0" * on
         label = [swatch(colours[name]), html.B(name), html.Small(tally)]
         does = attributes(data_backend_switch=True)
         toggle = switch(label, on, does, f"backend-{ref}", profile.about)
@@ -169,6 +171,6 @@ RULE_SWITCHES = Panel(
     ("disable",),
     stamp=lambda visit: (_rule_counts(visit), visit.is_open("rules")),
 )
-SIZES = Panel("controls-sizes", _sizes, ("model", "dim"))
+SIZES = Panel("controls-sizes", _sizes, ("model",))
 OVERRIDES = Panel("controls-overrides", _overrides, ("pin", "fp32"))
 CONTROL_PANELS = (BACKENDS, OPTIONS, SELECTION, SIZES, OVERRIDES, RULE_SWITCHES)

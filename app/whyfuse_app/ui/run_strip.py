@@ -50,22 +50,24 @@ def _measured(visit: Visit, profile: Profile) -> list[Component]:
     facts = [f"median of {count(profile.runs, 'run')}"]
     facts += [f"{name} = {size} assumed" for name, size in profile.assumed.items()]
     facts += dict.fromkeys(step.device for step in profile.steps if step.kind == "subgraph")
-    summary = html.P([html.B(f"{format_ms(profile.total.ms)} ms"), " ", " · ".join(facts)])
+    summary = html.P(
+        [
+            html.B(f"{format_ms(profile.total.ms)} ms{'*' * profile.stand_in}"),
+            " ",
+            " · ".join(facts),
+        ]
+    )
     again = html.Button("Run again", id="run-button", className="button", **acts("run"))
     parts = [_line(summary, again), html.Div(_bars(visit, profile.steps), className="run-bars")]
     if profile.numbers and profile.numbers.notice:
         parts.append(html.P(profile.numbers.notice, className="failed", role="alert"))
     if notes := profile.notes:
         stand_ins = dict.fromkeys(
-            x.backend for x in profile.steps if x.stand_in and x.kind == "subgraph"
+            step.backend for step in profile.steps if step.stand_in and step.kind == "subgraph"
         )
-        marked = f"* Measured on a stand-in, not as {' or '.join(stand_ins)} would run it"
-        title = marked if stand_ins else "About these times"
-        parts.append(
-            disclosure(
-                visit, "run-notes", title, "why" * bool(stand_ins), lambda: list(map(html.P, notes))
-            )
-        )
+        title = f"* Measured on a stand-in for {' and '.join(stand_ins) or 'the device'}"
+        title = title if profile.stand_in else "About these times"
+        parts.append(disclosure(visit, "run-notes", title, "", lambda: list(map(html.P, notes))))
     return parts
 
 

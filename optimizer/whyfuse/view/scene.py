@@ -21,6 +21,7 @@ Packed = dict[str, Any]
 
 # assets/graph_nodes.js sets its text to these heights.
 _TITLE_HEIGHT, _LINE_HEIGHT, _CHIPS_HEIGHT = 30, 14, 19
+_LINE_LETTERS = 25  # of a subtitle, that fit across a layer
 _PILL_SIZES = {Shape.TERMINAL: (132, 24), Shape.PILL: (124, 22)}
 
 
@@ -95,7 +96,8 @@ def _size(node: Node) -> tuple[int, int]:
     if node.shape == Shape.SUMMARY:
         lines = node.subtitle.count("\n") + bool(node.subtitle)
         return 240, height + 8 + (_LINE_HEIGHT + 2) * lines
-    return 176, height + _LINE_HEIGHT * bool(node.subtitle)
+    fits_beside = not node.chips and 1.4 * len(node.title) + len(node.subtitle) <= _LINE_LETTERS
+    return 176, height + _LINE_HEIGHT * bool(node.subtitle and not fits_beside)
 
 
 def _lay_out(drawing: Drawing, ends: Ints) -> Layout:

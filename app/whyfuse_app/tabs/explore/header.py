@@ -9,6 +9,7 @@ from whyfuse.graph import Graph
 from whyfuse.trace import Stage
 from whyfuse_app.tabs.explore.look import VIEWS, Look
 from whyfuse_app.ui.components import attributes, segmented, sets
+from whyfuse_app.ui.graph import Target, selects
 from whyfuse_app.visit import Visit
 
 _ABOUT = {
@@ -27,12 +28,12 @@ def headline(visit: Visit) -> list[Component]:
     look = Look(visit)
     view = look.view
     before, after = _kinds(view.before), _kinds(view.after)
-    copies, missed = after["copy"] + after["permute"], len(view.missed_fusions)
+    copies = after["copy"] + after["permute"]
     counts = [
         html.Span([html.B(f"{before['compute']:,} → {after['compute']:,}"), " layers"]),
         _count(len(view.after.members), "subgraph", "subgraphs"),
         _count(copies, "copy", "copies"),
-        _count(missed, "missed fusion", "missed fusions", "alert" if missed else None),
+        _missed(look),
     ]
     return [html.Div(counts, className="counts"), segmented("view", "View", VIEWS, look.mode)]
 
@@ -53,6 +54,18 @@ def stepper(visit: Visit) -> list[Component]:
         )
         for name, stage in visit.result.stages.items()
     ]
+
+
+def _missed(look: Look) -> Component:
+    """A click goes to the next site."""
+    view, misses = look.view, look.view.missed_fusions
+    label = _count(len(misses), "missed fusion", "missed fusions", "alert" if misses else None)
+    hosts = sorted({id_ for miss in misses for id_ in view.standing_for(miss.site.host)[:1]})
+    if not hosts:
+        return label
+    current = look.target.id if look.target else -1
+    following = next((id_ for id_ in hosts if id_ > current), hosts[0])
+    return html.Button(label, id="next-miss", title="Go to the next", **selects(Target(following)))
 
 
 def _kinds(graph: Graph) -> Counter[str]:

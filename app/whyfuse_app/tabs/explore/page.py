@@ -56,7 +56,7 @@ PAGE = Page(
             "focus",
             picture.times_stamp,
         ),
-        Panel("headline", header.headline, _VIEW_KEYS),
+        Panel("headline", header.headline, (*_VIEW_KEYS, "sel")),
         Panel("stepper", header.stepper, (*OPTION_KEYS, "stage")),
         Panel(
             "legend", picture.legend, (*OPTION_KEYS, "stage", "colour"), stamp=picture.times_stamp
