@@ -103,6 +103,8 @@ def test_three_faults_in_long_patterns_are_exactly_three_findings():
         "graph-output": ("fuse-gelu", ["1/gelu/add.out"]),
         "pattern-constant": ("fuse-gelu", ["2/gelu/div"]),
     }
+    flawed = {name for finding in result.findings for name in names(result, finding.layers)}
+    assert flawed == {"0/ln/sqrt", "1/gelu/add", "2/gelu/div"}
     # The Erf that is left over splits the graph, and the miss is charged for that.
     assert [f.cost.copies for f in result.findings if "GELU" in str(f.title)] == [2, 2]
 

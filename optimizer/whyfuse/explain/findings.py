@@ -34,6 +34,15 @@ def find(result: Result) -> list[Finding]:
     return sorted(findings, key=lambda f: (f.kind != "error", not f.changeable, -f.cost.weight))
 
 
+def _at_fault(miss: Miss) -> Layer:
+    """Where to send somebody who wants to see a miss. In a long pattern, that is its flaw."""
+    site, reason = miss.site, miss.reasons[0]
+    if not isinstance(site, Match):
+        return site.host
+    flawed = (x for x in site.layers if reason.tensor in x.outputs or x in reason.culprits)
+    return next(flawed, site.last)
+
+
 class _Finder:
     def __init__(self, result: Result) -> None:
         self._result = result
@@ -84,7 +93,7 @@ class _Finder:
                 ),
                 lines=lines,
                 advice=[reason.fix for reason in reasons if reason.fix],
-                layers=[id_ for miss in misses for id_ in self._ids([miss.site.host])],
+                layers=[id_ for miss in misses for id_ in self._ids([_at_fault(miss)])],
                 cost=self._cost_of_leaving(stranded)._replace(layers=saved),
                 changeable=_BY_DESIGN.isdisjoint(reason.code for reason in reasons),
                 misses=misses,
@@ -139,7 +148,7 @@ class _Finder:
                 graph = self._result.stages["Assign"].graph
                 types = dict.fromkeys(dtypes.name_of(graph.data_type(layer)) for layer in layers)
                 facts["op"] = Text("{op} in {types:or}", op=what, types=list(types))
-                advice = "Use a type that {first} takes. The results stay the same if the values fit in it."
+                advice = "Use a type that {first} takes. If the values fit, the results stay."
             elif constraint == "static-shapes":
                 advice = "Set the input sizes. The result then holds for those sizes only."
             yield Finding(

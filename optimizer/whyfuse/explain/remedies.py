@@ -88,7 +88,8 @@ def _for_reason(result: Result, misses: Sequence[Miss], index: int) -> Iterator[
         case "different-backend" | "backend-lacks-rule" | "unsupported-activation":
             for layer in miss.site.layers:
                 if (placement := result.placements.get(layer.id)) and placement.pinned:
-                    yield from _unpin(result, graph.backend_of[layer.id])
+                    for id_ in result.lineage.final_ids([layer]):
+                        yield from _unpin(result, result.graph.backend_of[id_])
             yield from _pin_together(result, misses)
             yield from _reorder(result)
         case "layer-in-between":
