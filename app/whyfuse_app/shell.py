@@ -70,7 +70,7 @@ class Shell:
         if params.get("v", state.VERSION) != state.VERSION:
             raise WhyfuseError("This link was made by a newer whyfuse; upgrade to open it.")
         start = {} if "model" in params else self.library.start
-        params = {"v": state.VERSION, **start, **params}
+        params = state.without_defaults({"v": state.VERSION, **start, **params})
         if UPLOAD in params.get("backends", ""):
             params["backends"] = self.library.one_of_each_name(params)
 

@@ -54,6 +54,16 @@ def spell_backends(switches: Mapping[str, bool]) -> str:
     return ",".join(ref if on else f"-{ref}" for ref, on in switches.items())
 
 
+def without_defaults(params: Params) -> dict[str, str]:
+    """One spelling for equal options, so that they share their result and their times."""
+    defaults = {
+        "backends": spell_backends(backend_switches({})),
+        "selector": Options.selector,
+        "layout": Options.layout,
+    }
+    return {key: value for key, value in params.items() if value != defaults.get(key)}
+
+
 def settings_of(params: Params, backend: Callable[[str], Backend]) -> Settings:
     return Settings(
         backends=[backend(ref) for ref, on in backend_switches(params).items() if on],
@@ -76,15 +86,15 @@ def params_of(options: Options, refs: Mapping[str, str] = {}) -> dict[str, str]:
         "backends": ",".join(backends) if backends != DEFAULT_BACKENDS else "",
         "fp16": ON * options.fp16,
         "debug": ON * options.debug,
-        "selector": options.selector if options.selector != Options.selector else "",
-        "layout": options.layout if options.layout != Options.layout else "",
+        "selector": options.selector,
+        "layout": options.layout,
         "disable": ",".join(sorted(options.disable)),
         "freeze": ON * options.freeze_weights,
         **{f"dim.{name}": str(size) for name, size in options.dims.items()},
         **{f"pin.{name}": backend for name, backend in options.pin.items()},
         **{f"fp32.{name}": ON for name in options.keep_fp32},
     }
-    return {key: value for key, value in params.items() if value}
+    return without_defaults({key: value for key, value in params.items() if value})
 
 
 def _size(name: str, text: str) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from whyfuse.errors import RunError
 from whyfuse.view.colours import Times
@@ -16,6 +16,12 @@ if TYPE_CHECKING:
     from whyfuse.runtime.worker import Job
 
 
+class _Key(NamedTuple):
+    client: str
+    files: Hashable
+    options: Hashable
+
+
 def start_run(visit: Visit, **keywords: Any) -> None:
     """`keywords` are those of `whyfuse.runtime.jobs.profile_file`."""
     from whyfuse.runtime.jobs import profile_file
@@ -24,6 +30,8 @@ def start_run(visit: Visit, **keywords: Any) -> None:
     if library.has_changed(visit.params["model"]):  # the worker reads the file anew
         raise RunError(f"{model.name} has changed since it was opened; start whyfuse again.")
     settings = state.settings_of(visit.params, library.backend)
+    # Its run for other options is out of sight, and this one would have to wait for it.
+    library.runs.cancel_unfinished(lambda key: isinstance(key, _Key) and key.client == visit.client)
     library.runs.start(_key(visit), profile_file, model.path, settings, name=model.name, **keywords)
 
 
@@ -59,6 +67,6 @@ def times_of(visit: Visit) -> Times | None:
     return Times(subgraphs, {id_: each.time.ms for each in profile.layers for id_ in each.layers})
 
 
-def _key(visit: Visit) -> Hashable:
+def _key(visit: Visit) -> _Key:
     files = visit.library.fingerprint(visit.params["model"])
-    return visit.client, files, state.among(visit.params, state.OPTION_KEYS)
+    return _Key(visit.client, files, state.among(visit.params, state.OPTION_KEYS))

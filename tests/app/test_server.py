@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 import threading
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
@@ -13,13 +14,26 @@ import pytest
 
 import whyfuse
 from explorer import COMMAND, started
-from whyfuse_app import state
+from whyfuse_app import state, tabs
 from whyfuse_app.server.app import Explorer
 from whyfuse_app.server.cache import Cache
 from whyfuse_app.server.library import Library
 from whyfuse_app.server.samples import architectures, samples
 
 SEGMENTER, BRANCHY = samples()[0], samples()[-1]
+EXTRA_TAB = """
+from dash import html
+from whyfuse_app.tabs import Page, Panel, Tab
+
+opened = []
+
+def page():
+    opened.append(True)
+    said = Panel("said", lambda visit: visit.params["word"], ["word"])
+    return Page(lambda: html.Div([html.P(id="said")]), [said])
+
+TAB = Tab("extra", "Extra", 99, page)
+"""
 
 
 @pytest.fixture
@@ -133,6 +147,18 @@ def test_fixes_are_tried_only_after_the_answer_that_the_user_waits_for(shell, li
     assert len(tried) == 1
 
 
+def test_a_tab_is_found_by_being_there_and_loads_when_opened(library, tmp_path, monkeypatch):
+    (tmp_path / "extra.py").write_text(EXTRA_TAB)
+    monkeypatch.setattr(tabs, "__path__", [*tabs.__path__, str(tmp_path)])
+    shell = Explorer().open(library)
+    opened = sys.modules.pop("whyfuse_app.tabs.extra").opened
+    stamps = shell.answer({})["stamps"]
+    assert not opened
+    update = shell.answer({"params": {"tab": "extra", "word": "hello"}, "stamps": stamps})
+    assert update["shows"][0][2]["said"].children == "hello"
+    assert opened == [True]
+
+
 def test_options_survive_the_url():
     settings = {
         "backends": ["CpuAcc", "NpuAcc"],
@@ -161,8 +187,7 @@ def test_a_file_that_changed_is_not_timed_beside_its_old_graph(tmp_path):
 
 
 def test_the_oldest_upload_makes_room(library):
-    ids = [library.uploads.add("", "m.onnx", io.BytesIO(b"x")) for _ in range(2)]
-    first = library.uploads.files(ids[0])[0]
+    first = library.uploads.files(library.uploads.add("", "m.onnx", io.BytesIO(b"x")))[0]
     for _ in range(100):
         library.uploads.add("", "m.onnx", io.BytesIO(b"x"))
     assert not first.exists()

@@ -52,6 +52,12 @@ class Runs:
         if job:
             job.cancel()
 
+    def cancel_unfinished(self, which: Callable[[Hashable], bool]) -> None:
+        with self._lock:
+            keys = [key for key, job in self._jobs.items() if not job.ended and which(key)]
+        for key in keys:
+            self.cancel(key)
+
     def close(self) -> None:
         if self._worker:
             self._worker.close()

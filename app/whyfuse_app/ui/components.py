@@ -115,12 +115,15 @@ def card(title: Any, *children: Any, tone: str = "plain") -> Component:
     return html.Div([*heading, *children], className=f"card card-{tone}")
 
 
-def rich(text: Text | str, link: Link | None = None) -> list[Any]:
-    """A sentence with its names as code chips, which are buttons where `link` gives them a job."""
+def rich(text: Text | str, link: Link | None = None, scope: str = "") -> list[Any]:
+    """A sentence with its names as code chips, which are buttons where `link` gives them a job.
+
+    Names that begin with `scope`, such as "/encoder/layer.3", are shown without it.
+    """
     parts: list[Any] = []
     for piece in [text] if isinstance(text, str) else text.pieces():
         if isinstance(piece, Name):
-            parts.append(chip(piece.text, link(piece) if link else None, most=_MOST_IN_SENTENCE))
+            parts.append(chip(piece.text, link(piece) if link else None, _MOST_IN_SENTENCE, scope))
         elif parts and isinstance(parts[-1], str):
             parts[-1] += piece
         else:
@@ -128,12 +131,12 @@ def rich(text: Text | str, link: Link | None = None) -> list[Any]:
     return parts
 
 
-def chip(name: str, does: Attributes | None = None, most: int = 200) -> Component:
+def chip(name: str, does: Attributes | None = None, most: int = 200, scope: str = "") -> Component:
     """A name of more than `most` characters loses its middle, and keeps it in a tooltip."""
-    half = most // 2
-    shown, title = (
-        (f"{name[: half - 1]}…{name[-half:]}", name) if len(name) > most else (name, None)
-    )
+    shown = f"…{name.removeprefix(scope)}" if scope and name.startswith(f"{scope}/") else name
+    if len(shown) > most:
+        shown = f"{shown[: most // 2 - 1]}…{shown[-most // 2 :]}"
+    title = name if shown != name else None
     if does:
         return html.Button(shown, title=title, className="chip", **does)
     return html.Code(shown, title=title, className="chip")

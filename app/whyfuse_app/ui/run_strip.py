@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
 from dash import html
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
     from whyfuse.runtime import Profile
     from whyfuse.runtime.records import StepTime
 
-_MOST_BARS = 48  # the slowest steps; the others between them are joined
+_MOST_LABELLED = 10  # more steps leave their bars no room for words
+_LEAST_SHARE = 0.004  # shorter steps are joined, or their gaps would misstate the proportions
+_ROOMY_SHARE = 0.15  # enough for a bar to name its backend too
 
 
 def _strip(visit: Visit) -> list[Component]:
@@ -49,6 +52,17 @@ def _measured(visit: Visit, profile: Profile) -> list[Component]:
 
     facts = [f"median of {count(profile.runs, 'run')}"]
     facts += [f"{name} = {size} assumed" for name, size in profile.assumed.items()]
+    if len(profile.steps) > _MOST_LABELLED:
+        totals: dict[str, float] = defaultdict(float)
+        for step in profile.steps:
+            totals[f"on {step.backend}" if step.kind == "subgraph" else "between them"] += (
+                step.time.ms
+            )
+        facts.append(
+            ", ".join(
+                f"{format_ms(ms)} ms {name}" for name, ms in sorted(totals.items(), reverse=True)
+            )
+        )
     facts += dict.fromkeys(step.device for step in profile.steps if step.kind == "subgraph")
     summary = html.P(
         [
@@ -73,14 +87,14 @@ def _measured(visit: Visit, profile: Profile) -> list[Component]:
 
 def _bars(visit: Visit, steps: list[StepTime]) -> list[Component]:
     colours = backend_colours(visit.result.graph.backend_of.values())
-    slowest = sorted(range(len(steps)), key=lambda index: -steps[index].time.ms)
-    alone = set(slowest[:_MOST_BARS])
+    total = sum(step.time.ms for step in steps) or 1.0
+    least = total * _LEAST_SHARE if len(steps) > _MOST_LABELLED else 0
+    alone = {index for index, step in enumerate(steps) if step.time.ms >= least}
     groups: list[list[StepTime]] = []
     for index, step in enumerate(steps):
         if index == 0 or index in alone or index - 1 in alone:
             groups.append([])
         groups[-1].append(step)
-    total = sum(step.time.ms for step in steps) or 1.0
     return [_bar(group, colours, total) for group in groups]
 
 
@@ -96,11 +110,9 @@ def _bar(steps: list[StepTime], colours: dict[str, int], total: float) -> Compon
         return html.Div(title=title, style=style, className="run-rest")
     if step.kind == "subgraph" and step.subgraph is not None:
         colour = colours[step.backend]
-        style |= {
-            "background": f"var(--graph-{colour}-fill)",
-            "color": f"var(--graph-{colour}-ink)",
-        }
-        name, does = step.label, selects(Target(step.subgraph, "group"))
+        style |= {f"--bar{part}": f"var(--graph-{colour}{part})" for part in ("", "-fill", "-ink")}
+        name = step.label if ms > _ROOMY_SHARE * total else step.label.rpartition(" · ")[2]
+        does = selects(Target(step.subgraph, "group"))
     else:
         name, does = step.kind, selects(Target(step.layers[0])) if step.layers else {}
     title = f"{step.label} · {format_ms(ms)} ms on {step.device}"

@@ -13,6 +13,7 @@ from whyfuse.trace import STAGES
 from whyfuse_app.tabs.explore import details
 from whyfuse_app.tabs.explore.answers import note_body
 from whyfuse_app.tabs.explore.look import Look
+from whyfuse_app.timing import profile_of
 from whyfuse_app.ui.components import card, disclosure, empty_state, note, rich, section
 from whyfuse_app.visit import Visit
 
@@ -39,6 +40,7 @@ def inspector(visit: Visit) -> list[Component]:
 
 
 def _layer(look: Look, layer: Layer, explanation: Explanation) -> list[Component]:
+    look.scope = layer.name.rpartition("/")[0]  # the heading has it
     is_source = look.graph is look.view.before and layer.kind == "compute"
     kind = {"input": "Model input", "output": "Model output"}.get(layer.kind, "Layer")
     head = [html.H3(layer.name, className="subject"), note(explanation.subtitle)]
@@ -72,11 +74,24 @@ def _subgraph(look: Look, subgraph: Subgraph) -> list[Component]:
             "Subgraph",
             html.H3(subgraph.label, className="subject"),
             note(f"{count(len(layers), 'layer')}: {', '.join(common + others)}"),
+            *_measured(look, subgraph),
             *_cards(look),
         ),
         section(f"Inputs · {len(inputs):,}", details.tensors(look, graph, inputs)),
         section(f"Outputs · {len(outputs):,}", details.tensors(look, graph, outputs)),
     ]
+
+
+def _measured(look: Look, subgraph: Subgraph) -> list[Component]:
+    profile = profile_of(look.visit)
+    if profile is None:
+        return []
+    from whyfuse.runtime.profiles import format_ms
+
+    steps = [x for x in profile.steps if x.kind == "subgraph" and x.subgraph == subgraph.id]
+    ms = html.B(f"{format_ms(sum(step.time.ms for step in steps))} ms")
+    devices = dict.fromkeys(step.device + ", a stand-in" * step.stand_in for step in steps)
+    return [note(ms, f" on {' and '.join(devices)}")] if steps else []
 
 
 def _cards(look: Look) -> list[Component]:

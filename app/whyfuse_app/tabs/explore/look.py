@@ -24,6 +24,7 @@ class Look:
     def __init__(self, visit: Visit) -> None:
         self.visit = visit
         self.result = visit.result
+        self.scope = ""  # what `words` leaves off the start of names
         stage = visit.choice("stage", STAGES, STAGES[-1])
         self.view = visit.derived(("view", stage), lambda: StageView(visit.result, stage))
         self.mode = visit.choice("view", VIEWS, visit.derived("mode", self._opening_mode))
@@ -128,4 +129,4 @@ class Look:
         return selects(target) if target else None
 
     def words(self, text: Text | str) -> list[Any]:
-        return rich(text, self.link)
+        return rich(text, self.link, self.scope)

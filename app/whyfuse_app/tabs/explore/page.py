@@ -58,10 +58,8 @@ PAGE = Page(
         ),
         Panel("headline", header.headline, (*_VIEW_KEYS, "sel")),
         Panel("stepper", header.stepper, (*OPTION_KEYS, "stage")),
-        Panel(
-            "legend", picture.legend, (*OPTION_KEYS, "stage", "colour"), stamp=picture.times_stamp
-        ),
-        Panel("inspector", inspector.inspector, (*_VIEW_KEYS, "sel", "open")),
+        Panel("legend", picture.legend, (*_VIEW_KEYS, "colour"), stamp=picture.times_stamp),
+        Panel("inspector", inspector.inspector, (*_VIEW_KEYS, "sel", "open"), stamp=profile_stamp),
         Panel("problems", findings.problems, _VIEW_KEYS),
         Panel("findings", findings.findings, (*_VIEW_KEYS, "open")),
         RUN_STRIP,

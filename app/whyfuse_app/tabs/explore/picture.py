@@ -8,6 +8,7 @@ from dash.development.base_component import Component
 
 from whyfuse.graph import Graph
 from whyfuse.view.colours import Colouring, Times
+from whyfuse.view.palette import NEUTRAL
 from whyfuse.view.results import AFTER
 from whyfuse.view.scene import Packed
 from whyfuse_app.tabs.explore.findings import open_findings
@@ -18,7 +19,7 @@ from whyfuse_app.ui.graph import focus
 from whyfuse_app.visit import Visit
 
 _COLOURINGS = {"backend": "Backend", "split": "Split id", "type": "Type"}
-_MOST_IN_LEGEND = 8
+_MOST_IN_LEGEND = 6
 
 
 def scene(visit: Visit) -> Packed:
@@ -82,7 +83,11 @@ def colour_control(visit: Visit) -> Component:
 
 
 def legend(visit: Visit) -> list[html.Span]:
-    entries = Colouring(Look(visit).view.after, _times(visit)).legend(_colouring(visit))
+    look = Look(visit)
+    view = look.view
+    entries = Colouring(view.after, _times(visit)).legend(_colouring(visit))
+    if look.mode == "both" and len(view.became) < len(view.before.layers):
+        entries = {"removed": NEUTRAL, **entries}
     shown = list(entries.items())[:_MOST_IN_LEGEND]
     rest = [html.Span(f"and {len(entries) - len(shown):,} more")] * (len(entries) > len(shown))
     return [html.Span([swatch(colour), label]) for label, colour in shown] + rest
