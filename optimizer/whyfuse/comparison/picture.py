@@ -1,0 +1,135 @@
+"""A comparison as two linked drawings."""
+
+from collections.abc import Iterator, Mapping
+
+from whyfuse.comparison.comparison import Comparison
+from whyfuse.comparison.outline import Outline
+from whyfuse.comparison.region import KINDS, Region
+from whyfuse.comparison.wording import provider_name
+from whyfuse.gc_pause import gc_paused
+from whyfuse.runtime.profiles import format_ms
+from whyfuse.view import Badge, Cluster, Drawing, Node, Shape, pack_pane, pack_scene
+from whyfuse.view.palette import NEUTRAL, RAMP, backend_colours, ramp_colour
+from whyfuse.view.results import AFTER, BEFORE
+from whyfuse.view.scene import Packed
+
+PANES = (BEFORE, AFTER)
+KIND_COLOURS = {"same": NEUTRAL, "replaced": 2, "changed": 1, "added": 3, "removed": 5}
+# What a comparison puts in each of the renderer's colourings.
+COLOURING_OF = {"change": "backend", "backend": "split", "type": "type", "time": "time"}
+
+_MOST_COUNTERPARTS = 32
+_MOST_CHIPS = 4
+
+
+def scene_of(comparison: Comparison, subject: str = "") -> Packed:
+    with gc_paused():
+        painter = _Painter(comparison)
+        panes = [
+            pack_pane(painter.drawing(side), PANES[side], outline.name)
+            for side, outline in enumerate(painter.outlines)
+        ]
+        return pack_scene(panes, subject)
+
+
+def legend_of(comparison: Comparison, colouring: str) -> dict[str, int]:
+    if colouring == "backend":
+        return {provider_name(name): colour for name, colour in _backends(comparison).items()}
+    if colouring == "time" and (times := _times(comparison)):
+        return {"0 ms": RAMP[0], f"{format_ms(max(times.values()))} ms": RAMP[-1]}
+    return {kind: KIND_COLOURS[kind] for kind in KINDS if comparison.kinds[kind]}
+
+
+def _times(comparison: Comparison) -> Mapping[int, float]:
+    return comparison.onnxruntime.region_ms if comparison.onnxruntime else {}
+
+
+def _backends(comparison: Comparison) -> dict[str, int]:
+    sides = (comparison.before, comparison.after)
+    names = {item.backend for side in sides for item in side.items.values()} - {""}
+    colours = backend_colours(names)
+    return {name: colours[name] for name in sorted(names)}
+
+
+class _Painter:
+    def __init__(self, comparison: Comparison) -> None:
+        self.outlines = comparison.before, comparison.after
+        self._comparison = comparison
+        self._backends = _backends(comparison)
+        self._times = _times(comparison)
+        self._slowest = max(self._times.values(), default=0) or 1
+        self._ids = [
+            [outline.drawn(region.sides[side]) for region in comparison.regions]
+            for side, outline in enumerate(self.outlines)
+        ]
+
+    def drawing(self, side: int) -> Drawing:
+        outline, region_at = self.outlines[side], self._comparison.region_at[side]
+        backend_of = {id_: item.backend for item in outline.items.values() for id_ in item.drawn}
+        ends = self._ends(side)
+        nodes = [
+            self._painted(node, side, region_at[node.id], backend_of[node.id])
+            if node.id in region_at
+            else node._replace(counterparts=ends.get((node.title, node.subtitle), ()))
+            for node in outline.drawing.nodes
+        ]
+        groups = [
+            group._replace(colours=(NEUTRAL, group.colours[0], NEUTRAL, NEUTRAL))
+            for group in outline.drawing.groups
+        ]
+        return Drawing(nodes, outline.drawing.edges, groups, list(self._clusters(side)))
+
+    def _ends(self, side: int) -> dict[tuple[str, str], tuple[int, ...]]:
+        others = self.outlines[1 - side].drawing.nodes
+        return {(x.title, x.subtitle): (x.id,) for x in others if x.shape == Shape.TERMINAL}
+
+    def _painted(self, node: Node, side: int, index: int, backend: str) -> Node:
+        comparison = self._comparison
+        region = comparison.regions[index]
+        if not backend and region.after:
+            backend = comparison.after.items[region.after[0]].backend
+        ms = self._times.get(index)
+        time = NEUTRAL if ms is None else ramp_colour(ms / self._slowest)
+        subtitle = node.subtitle
+        if ms is not None and len(self._ids[side][index]) == 1:
+            subtitle = f"{format_ms(ms)} ms · {subtitle}"
+        is_first = comparison.agreement and comparison.agreement.parts_at == index
+        return node._replace(
+            subtitle=subtitle,
+            chips=node.chips or self._chips(region, side, node),
+            colours=(
+                KIND_COLOURS[region.kind],
+                self._backends.get(backend, NEUTRAL),
+                node.colours[2],
+                time,
+            ),
+            badge=Badge.ERROR if is_first else Badge.NONE,
+            counterparts=tuple(self._ids[1 - side][index][:_MOST_COUNTERPARTS]),
+        )
+
+    def _chips(self, region: Region, side: int, node: Node) -> tuple[str, ...]:
+        """So that colour is not the only sign of a change."""
+        comparison = self._comparison
+        if node.shape != Shape.LAYER or region.kind == "same" or not comparison.is_related:
+            return ()
+        if region.kind == "changed":
+            return tuple(dict.fromkeys(each.aspect for each in region.differences))
+        if region.kind != "replaced":
+            return ("folded" if region.note == "constant" and region.before else region.kind,)
+        if side == 0 or len(region.after) > 1 or comparison.settings:
+            return ()
+        ops = [comparison.before.items[at].op for at in region.before[: _MOST_CHIPS + 1]]
+        if len(ops) > _MOST_CHIPS or len(set(ops)) < len(ops):
+            return (f"was {len(region.before):,} nodes",)
+        return tuple(ops[1:] if node.title.endswith(ops[0]) else ops) or ("replaced",)
+
+    def _clusters(self, side: int) -> Iterator[Cluster]:
+        other: Outline = self.outlines[1 - side]
+        for index, region in enumerate(self._comparison.regions):
+            ids = self._ids[side][index]
+            if region.kind != "replaced" or region.note or len(ids) < 2:
+                continue
+            words = [f"{('became', 'was')[side]} {other.ops_of(region.sides[1 - side])}"]
+            if index in self._times:
+                words.append(f"{format_ms(self._times[index])} ms")
+            yield Cluster(" · ".join(["uncertain"] * bool(region.doubt) + words), ids)
