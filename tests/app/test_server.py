@@ -159,6 +159,15 @@ def test_a_tab_is_found_by_being_there_and_loads_when_opened(library, tmp_path, 
     assert opened == [True]
 
 
+def test_the_page_can_be_served_before_onnx_is_imported():
+    script = (
+        "import sys; from whyfuse_app.server.app import Explorer;"
+        "assert Explorer().server.test_client().get('/').status_code == 200;"
+        "print(sorted({'numpy', 'onnx'} & sys.modules.keys()))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
 def test_options_survive_the_url():
     settings = {
         "backends": ["CpuAcc", "NpuAcc"],

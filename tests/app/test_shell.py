@@ -45,6 +45,17 @@ def test_two_tabs_leave_each_other_alone(explorer, browser, server):
         assert explorer.page.get_attribute("#option-debug", "aria-checked") == "false"
 
 
+def test_explore_comes_back_as_it_was_from_every_tab(explorer):
+    explorer.open().pick(5)
+    for link in explorer.page.locator("#tab-links button").evaluate_all(
+        "all => all.map(x => x.id)"
+    ):
+        explorer.click(f"#{link}")
+        assert explorer.page.is_visible(f"#tab-{link.removeprefix('tab-link-')}")
+        explorer.click("#tab-link-explore")
+        assert explorer.view("view.selection.id") == 5
+
+
 def test_quick_clicks_all_count_and_keep_the_focus(explorer):
     explorer.open()
     ids = ["option-fp16", "option-debug", "option-fp16", "backend-GpuAcc", "backend-CpuAcc"]
