@@ -14,7 +14,7 @@ class Device(NamedTuple):
     runner: str
     device: str  # blank if it is missing
     stand_in: bool
-    note: str  # why it is missing, or a stand-in
+    note: str  # why it is missing or a stand-in, and what it lacks
 
 
 def devices() -> list[Device]:
@@ -23,7 +23,9 @@ def devices() -> list[Device]:
     return [
         Device(WebGpuRunner.name, "", False, gpu)
         if isinstance(gpu, str)
-        else Device(gpu.name, gpu.device, bool(gpu.stand_in), gpu.stand_in),
+        else Device(
+            gpu.name, gpu.device, bool(gpu.stand_in), f"{gpu.stand_in} {gpu.lacks}".strip()
+        ),
         Device(CpuRunner.name, cpu_name(), False, ""),
         Device(ReferenceRunner.name, cpu_name(), False, ""),
     ]

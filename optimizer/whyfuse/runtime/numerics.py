@@ -137,19 +137,24 @@ def _notice(errors: dict[str, float], fp16: bool) -> str:
     return f"{lead} output `{worst}` {_is_off(errors[worst])} from the unoptimized fp32 model's."
 
 
-def _checked_fix(subject: Subject, first: BadLayer, progress: Progress) -> Fix:
-    """Keep the bad layer in fp32 and run again. That can bare another, which is then kept too."""
+def _checked_fix(subject: Subject, first: BadLayer, progress: Progress) -> Fix | None:
+    """Keep the bad layer in fp32, run again, and go on with the next. None if fp16 is not why."""
     added: list[str] = []
-    bad: BadLayer | None = first
+    bad, error, works = first, WHOLLY_WRONG, False
     for attempt in range(_MOST_FIXES):
-        assert bad
-        added += [name for name in _to_keep(subject, bad) if name not in added]
+        more = _to_keep(subject.stages["Substitute"].graph, bad, reach=8**attempt)
+        if not more:
+            break
+        added += more
         subject = subject.but(keep_fp32=subject.options.keep_fp32.union(added))
         numbers = _observe(subject, part_of(progress, attempt, _MOST_FIXES))
-        error, bad = max(numbers.output_errors.values(), default=0.0), numbers.first_bad
-        if not bad or bad.kind == "nan" or set(_to_keep(subject, bad)) <= set(added):
+        error, left = max(numbers.output_errors.values(), default=0.0), numbers.first_bad
+        works = error <= TOLERANCE and not (left and left.kind == "overflow")
+        if works or not left:
             break
-    works = error <= TOLERANCE and not (bad and bad.kind == "overflow")
+        bad = left
+    if not added:
+        return None
     message = Text(
         "Keep {names} in fp32. In a run with that, the outputs are within {error} of fp32's."
         if works
@@ -162,9 +167,17 @@ def _checked_fix(subject: Subject, first: BadLayer, progress: Progress) -> Fix:
     )
 
 
-def _to_keep(subject: Subject, bad: BadLayer) -> list[str]:
-    """A convert overflows on behalf of its readers."""
-    graph = subject.stages["Substitute"].graph
+def _to_keep(graph: Graph, bad: BadLayer, reach: int) -> list[str]:
+    """If the bad layer is in fp32 already, the loss lies before it: the nearest `reach` layers."""
     layer = graph.layers[bad.layer]
-    culprits = graph.readers(layer.outputs[0]) if layer.kind == "convert" else [layer]
-    return [each.name for each in culprits]
+    if layer.kind == "convert":  # it overflows on behalf of its readers
+        return [reader.name for reader in graph.readers(layer.outputs[0]) if reader.half]
+    if layer.half:
+        return [layer.name]
+    upstream, seen = [layer], {layer.id}
+    for each in upstream:  # grows as it goes, nearest first
+        for id_ in graph.producers_of(each):
+            if id_ not in seen:
+                seen.add(id_)
+                upstream.append(graph.layers[id_])
+    return [each.name for each in upstream if each.half][:reach]

@@ -1,16 +1,18 @@
 """Ops that onnx.reference computes too slowly, or wrongly at old opsets."""
 
-import itertools
 import math
-from collections.abc import Iterator, Sequence
-from functools import cache, reduce
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 from onnx.reference.op_run import OpRun
-from onnx.reference.ops import op_average_pool, op_erf, op_loop, op_max_pool
+from onnx.reference.ops import op_conv_transpose, op_dequantize_linear, op_erf, op_loop
 
+from whyfuse.graph import Attributes, Layer
 from whyfuse.graph.dtypes import Array
+from whyfuse.onnx_io.evaluate import MOVERS
+from whyfuse.runtime.reference_pools import AveragePool, LpPool, MaxPool
 
 # Abramowitz and Stegun's formula 7.1.26, which is within 1.5e-7 of erf.
 _ERF_P = 0.3275911
@@ -25,46 +27,6 @@ class Erf(op_erf.Erf):
         far = 1 - np.polyval(_ERF_POLYNOMIAL, 1 / (1 + _ERF_P * size)) * np.exp(-size * size)
         near = 2 / math.sqrt(math.pi) * size * (1 - size**2 / 3 + size**4 / 10)  # Taylor's series
         return (np.copysign(np.where(size < 0.1, near, far), x).astype(x.dtype),)
-
-
-def _windows(padded: Array, kernel: Sequence[int], attrs: dict[str, Any]) -> Iterator[Array]:
-    """For each place in the kernel, what it sees at every position of the output."""
-    ones = [1] * len(kernel)
-    strides, dilations = attrs.get("strides") or ones, attrs.get("dilations") or ones
-    for place in itertools.product(*map(range, kernel)):
-        axes = zip(place, kernel, padded.shape[2:], strides, dilations, strict=True)
-        index = (slice(i * d, size - (k - 1 - i) * d, step) for i, k, size, step, d in axes)
-        yield padded[(slice(None), slice(None), *index)]
-
-
-def _padded(x: Array, attrs: dict[str, Any], fill: float) -> Array:
-    pads = attrs.get("pads") or [0] * (2 * x.ndim - 4)
-    widths = zip(pads[: x.ndim - 2], pads[x.ndim - 2 :], strict=True)
-    return np.pad(x, [(0, 0), (0, 0), *widths], constant_values=fill)
-
-
-def _is_plain_pool(x: Array, attrs: dict[str, Any]) -> bool:
-    return x.dtype.kind == "f" and attrs["auto_pad"] == "NOTSET" and not attrs.get("ceil_mode")
-
-
-class MaxPool(op_max_pool.MaxPool):
-    def _run(self, x: Array, **attrs: Any) -> Any:  # type: ignore[override]
-        if len(self.onnx_node.output) > 1 or not _is_plain_pool(x, attrs):
-            return super()._run(x, **attrs)  # type: ignore[no-untyped-call]
-        windows = _windows(_padded(x, attrs, -np.inf), attrs["kernel_shape"], attrs)
-        return (reduce(np.maximum, windows),)
-
-
-class AveragePool(op_average_pool.AveragePool_19):
-    def _run(self, x: Array, **attrs: Any) -> Any:  # type: ignore[override]
-        if not _is_plain_pool(x, attrs):
-            return super()._run(x, **attrs)  # type: ignore[no-untyped-call]
-        counted = _padded(np.ones_like(x[:1, :1]), attrs, attrs.get("count_include_pad") or 0)
-        sums, counts = (
-            reduce(np.add, _windows(each, attrs["kernel_shape"], attrs))
-            for each in (_padded(x, attrs, 0), counted)
-        )
-        return (sums / counts,)
 
 
 class Loop(op_loop.Loop):
@@ -134,11 +96,62 @@ class BatchNormalization(OpRun):
         return (((x - mean) * (scale / np.sqrt(variance + epsilon)) + bias).astype(x.dtype),)
 
 
+class Squeeze(OpRun):
+    """Before opset 13. The reference's takes the axes one by one, which needs them in order."""
+
+    def _run(self, x: Array, axes: Sequence[int] | None = None) -> tuple[Array]:
+        return (np.squeeze(x, tuple(axes) if axes else None),)
+
+
+class Unsqueeze(OpRun):
+    """As Squeeze."""
+
+    def _run(self, x: Array, axes: Sequence[int]) -> tuple[Array]:
+        return (np.expand_dims(x, tuple(axes)),)
+
+
+class DequantizeLinear(op_dequantize_linear.DequantizeLinear_19):
+    """The reference has none before opset 19, which only added types."""
+
+    def _run(self, x: Array, scale: Array, zero: Any = None, *, axis: int, **_: Any) -> Any:  # type: ignore[override]
+        return super()._run(x, scale, zero, axis)
+
+
+class ConvTranspose(op_conv_transpose.ConvTranspose):
+    """The reference's takes groups only of one channel each, and adds a wrong bias to them."""
+
+    def _run(self, x: Array, w: Array, bias: Any = None, *, group: int, **attrs: Any) -> Any:  # type: ignore[override]
+        biases = [None] * group if bias is None else np.split(bias, group)
+        parts = zip(np.split(x, group, axis=1), np.split(w, group), biases, strict=True)
+        run: Any = super()._run
+        return (np.concatenate([run(*part, group=1, **attrs)[0] for part in parts], axis=1),)
+
+
+class Slice(OpRun):
+    """The reference's takes nothing when it steps backwards from before the first element."""
+
+    def _run(self, *inputs: Any, **_: Any) -> tuple[Array]:
+        node = self.onnx_node
+        layer = Layer(0, node.name, "Slice", (), (), Attributes(node.attribute))
+        return (MOVERS["Slice"](layer, (), inputs),)
+
+
 @cache
 def replacements(opset: int) -> list[type[OpRun]]:
-    classes: list[type[OpRun]] = [Erf, MaxPool, AveragePool, Loop, Optional]
+    classes: list[type[OpRun]] = [
+        Erf,
+        ConvTranspose,
+        MaxPool,
+        AveragePool,
+        LpPool,
+        Loop,
+        Optional,
+        Slice,
+    ]
     if opset < 13:
-        classes += [Softmax, LogSoftmax, Hardmax]
+        classes += [Softmax, LogSoftmax, Hardmax, Squeeze, Unsqueeze]
     if opset < 14:
         classes.append(BatchNormalization)
+    if opset < 19:
+        classes.append(DequantizeLinear)
     return classes

@@ -60,7 +60,7 @@ def error_of(actual: Array, expected: Array) -> float:
     gap, peak = 0.0, _ROUNDING_NOISE
     for got, want in zip(_blocks(actual), _blocks(expected), strict=True):
         finite = np.isfinite(want)
-        if not np.isfinite(got[finite]).all():
+        if not np.array_equal(np.isfinite(got), finite):
             return WHOLLY_WRONG
         gap = max(gap, np.abs(got[finite] - want[finite]).max(initial=0))
         peak = max(peak, np.abs(want[finite]).max(initial=0))

@@ -12,13 +12,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from whyfuse.errors import RunError
-from whyfuse.graph import Graph, Layer
+from whyfuse.graph import Graph, Layer, dtypes
 from whyfuse.onnx_io.load import Source
 from whyfuse.onnx_io.lowering import Lowering
 from whyfuse.runtime.cpu import CpuRunner
 from whyfuse.runtime.piece import Piece, Value
 from whyfuse.runtime.reference import ReferenceRunner
 from whyfuse.runtime.runner import Kernel, NoKernel, OnDevice, Runner, on_host
+from whyfuse.text import Text
 
 Values = MutableMapping[str, Value]
 _TRANSPOSED_BACK = "The runner's kernels are NCHW, so it transposed NHWC tensors there and back."
@@ -115,16 +116,15 @@ class StepMaker:
         return step
 
     def _on_any_runner(self, layer: Layer, runner: Runner, values: Values) -> Step:
-        why, causes = "", {}
+        causes: dict[str, str] = {}
         for each in (runner, *(spare for spare in self._spares if spare.name != runner.name)):
             try:
+                why = "" if each is runner else self._lacks(runner, [layer])
                 return self._on(each, [layer], values, why)
             except RunError as error:
                 causes[each.name] = str(error)
                 if not isinstance(error, NoKernel):
                     break
-                detail = f" ({error})" if str(error) else ""
-                why = why or f"The runner {each.name} has no kernel for {layer.op_type}{detail}."
         # Of all runners, ONNX Runtime says best what is wrong.
         cause = causes.get(CpuRunner.name) or causes[runner.name]
         raise RunError(f"Layer {layer.name!r} ({layer.op_type}) cannot be computed: {cause}.")
@@ -135,23 +135,29 @@ class StepMaker:
         level: dict[int, int] = {}
         taker: dict[int, Runner] = {}
         groups: dict[tuple[int, Runner], list[Layer]] = {}
-        reasons: dict[int, str] = {}
         for layer in layers:
-            step = self._on_any_runner(layer, runner, trial.values)
+            chosen = taker[layer.id] = self._on_any_runner(layer, runner, trial.values).runner
             trial.done_with(layer)
-            taker[layer.id], reasons[layer.id] = step.runner, step.stand_in
             before = (id_ for id_ in self.graph.producers_of(layer) if id_ in level)
-            level[layer.id] = max(
-                (level[id_] + (taker[id_] is not step.runner) for id_ in before), default=0
-            )
-            groups.setdefault((level[layer.id], step.runner), []).append(layer)
+            level[layer.id] = max((level[i] + (taker[i] is not chosen) for i in before), default=0)
+            groups.setdefault((level[layer.id], chosen), []).append(layer)
         for (_, chosen), group in sorted(groups.items(), key=lambda item: item[0][0]):
-            why = "" if chosen is runner else " ".join(dict.fromkeys(reasons[x.id] for x in group))
+            why = "" if chosen is runner else self._lacks(runner, group)
             try:
                 steps = [self._on(chosen, group, values, why)]
             except RunError:  # ONNX Runtime can want the CPU for a chain that works on sizes
                 steps = [self._on_any_runner(layer, runner, values) for layer in group]
             yield from steps
+
+    def _lacks(self, runner: Runner, layers: Sequence[Layer]) -> str:
+        kinds = {
+            f"quantized {layer.op_type}"
+            if layer.holds("quantized")
+            else f"{layer.op_type} ({dtypes.name_of(self.graph.data_type(layer))})": None
+            for layer in layers
+        }
+        why = Text("The runner {name} has no kernel for {ops}.", name=runner.name, ops=list(kinds))
+        return str(why)
 
 
 class Scratch:

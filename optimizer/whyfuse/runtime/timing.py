@@ -5,7 +5,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from whyfuse.errors import OptionError, WhyfuseError
-from whyfuse.graph import Graph
+from whyfuse.graph import Graph, Layer
 from whyfuse.options import choose
 from whyfuse.runtime.comparisons import COMPARISONS, NothingToCompare
 from whyfuse.runtime.execute import subject_of
@@ -17,6 +17,7 @@ from whyfuse.runtime.progress import Progress, ignore, part_of
 from whyfuse.runtime.records import Comparison, StepTime
 from whyfuse.runtime.steps import Step
 from whyfuse.runtime.subject import Subject
+from whyfuse.runtime.webgpu import WebGpuRunner
 from whyfuse.text import count
 
 if TYPE_CHECKING:
@@ -39,15 +40,14 @@ def profile(
 
     `seconds` is the time to repeat each measurement for. `layers` also times each layer alone.
     `compare` names any of "devices", "substitutions" and "fp16". `numbers` checks the run against
-    the unoptimized fp32 model, by default when debug or fp16 is on.
+    the unoptimized fp32 model, by default with debug, with fp16, and after GPU kernels.
     """
     if not isinstance(seconds, Real) or not 0 <= seconds < float("inf"):
         raise OptionError(f"The time to measure for must be 0 seconds or more, not {seconds!r}.")
     words = [compare] if isinstance(compare, str) else compare
     kinds = list(dict.fromkeys(choose(word, COMPARISONS, "comparison") for word in words))
     subject, inputs = subject_of(result, feeds)
-    checks = result.options.debug or result.options.fp16 if numbers is None else numbers
-    count_of_parts = 1 + bool(layers) + len(kinds) + bool(checks)
+    count_of_parts = 2 + bool(layers) + len(kinds)
     indices = iter(range(count_of_parts))
 
     def part(label: str = "") -> Progress:
@@ -67,7 +67,10 @@ def profile(
             notes.append(str(why))
         except WhyfuseError as error:  # the other side may fail, as fp16 does on large weights
             notes.append(f"The comparison of {kind} failed. {error}")
-    examined = examine(subject, part()) if checks else None
+    if numbers is None:
+        on_gpu = any(step.runner == WebGpuRunner.name for step in steps)
+        numbers = result.options.debug or result.options.fp16 or on_gpu
+    examined = examine(subject, part()) if numbers else None
     progress(1.0, "Done")
     return Profile(
         total=total,
@@ -148,6 +151,13 @@ def _notes(graph: Graph, steps: Sequence[StepTime]) -> Iterator[str]:
     yield from dict.fromkeys(step.why for step in steps if step.stand_in)
     unfused = [graph.layers[id_] for step in steps for id_ in step.as_parts]
     if unfused:
-        kinds = ", ".join(dict.fromkeys(layer.op_type for layer in unfused))
+        kinds = ", ".join(dict.fromkeys(map(_fusion_in_words, unfused)))
         verb = "ran as its parts" if len(unfused) == 1 else "ran as their parts"
         yield f"{count(len(unfused), 'fused layer')} {verb}, for lack of a single kernel: {kinds}."
+
+
+def _fusion_in_words(layer: Layer) -> str:
+    if layer.holds("quantized") and layer.op != "PreCompiled":
+        return f"quantized {layer.op_type}"
+    has_activation = layer.body and layer.body.kind == "activation"
+    return f"{layer.op_type} with {layer.absorbed[-1]}" if has_activation else layer.op_type

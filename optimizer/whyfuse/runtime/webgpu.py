@@ -1,5 +1,6 @@
 """ONNX Runtime's WebGPU plugin: Vulkan, Metal or Direct3D 12, with no vendor's toolkit."""
 
+import os
 import sys
 from collections.abc import Sequence
 from functools import cache
@@ -10,15 +11,18 @@ from onnx import parser
 
 from whyfuse.graph import Layer, dtypes
 from whyfuse.graph.dtypes import Array
+from whyfuse.graph.parameters import RUNTIME, parameter
 from whyfuse.onnx_io.lowering import Lowering
 from whyfuse.onnx_io.ort import onnxruntime, session_options
 from whyfuse.runtime.fused import FusedKernels
 from whyfuse.runtime.piece import Piece, Value
 from whyfuse.runtime.runner import Kernel, NoKernel, OnDevice, Runner
 from whyfuse.runtime.sessions import NUMERIC, cause_of, open_session
+from whyfuse.runtime.vulkan import Adapter, preferred_adapter
 
+_ALLOW_SOFTWARE = "ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER"
 _FUSED = FusedKernels(hard_swish=True)
-_PROBE = '<ir_version: 8, opset_import: ["": 17]> probe (float[1] x) => (float[1] y) {y = Neg(x)}'
+_PROBE = '<ir_version: 8, opset_import: ["": 17]> probe ({0}[1] x) => ({0}[1] y) {{y = Neg(x)}}'
 
 
 class GpuTensor(OnDevice):
@@ -36,21 +40,22 @@ class GpuTensor(OnDevice):
 class WebGpuRunner(Runner):
     name = "webgpu"
     has_memory = True
+    lacks = ""
 
-    def __init__(self, device: Any) -> None:
+    def __init__(self, device: Any, adapter: Adapter) -> None:
         """Raises whatever the plugin does if it finds no adapter."""
         self._ep_device = device
-        ort, hardware = onnxruntime(), device.device
+        self.device = f"{adapter.name}, {'software ' * adapter.is_software}WebGPU"
+        self.stand_in = (
+            "The GPU kernels ran on the CPU, through a software adapter." * adapter.is_software
+        )
         # The plugin keeps its device for as long as any session lives.
-        probe = parser.parse_model(_PROBE).SerializeToString()
-        self._first_session = ort.InferenceSession(probe, self._options(), enable_fallback=False)
+        self._first_session = self._probe("float")
         self._marker = self.upload(np.zeros(1, np.float32))
-        if hardware.type == ort.OrtHardwareDeviceType.GPU:
-            named = hardware.metadata.get("Description") or f"{hardware.vendor} GPU".strip()
-            self.device = f"{named} (WebGPU, id {hardware.vendor_id:04x}:{hardware.device_id:04x})"
-        else:
-            self.device = "Software adapter (WebGPU)"
-            self.stand_in = "A software adapter ran the GPU kernels on the CPU."
+        try:
+            self._probe("float16").run(None, {"x": np.zeros(1, np.float16)})
+        except Exception:  # ONNX Runtime's errors have no common base
+            self.lacks = "This adapter has no fp16, so the CPU runs fp16 layers."
 
     def fused(self, lowering: Lowering, layer: Layer) -> Sequence[Layer] | None:
         return _FUSED.nodes(lowering, layer)
@@ -71,10 +76,9 @@ class WebGpuRunner(Runner):
 
     def compile(self, piece: Piece) -> Kernel:
         inputs, outputs = piece.inputs, piece.outputs
-        try:
-            session = open_session(piece, self._options())
-        except NoKernel as error:
-            raise NoKernel("" if "fallback to CPU EP" in str(error) else str(error)) from None
+        if any(_slices_backwards(piece, node) for nodes in piece.nodes for node in nodes):
+            raise NoKernel("its Slice gives wrong values with a negative step")
+        session = open_session(piece, self._options())
         # Kernels give sizes in host memory, and take them there.
         homes = ["cpu" if m.name == "Cpu" else "webgpu" for m in session.get_output_memory_infos()]
 
@@ -99,6 +103,10 @@ class WebGpuRunner(Runner):
 
         return kernel
 
+    def _probe(self, element_type: str) -> Any:
+        model = parser.parse_model(_PROBE.format(element_type)).SerializeToString()
+        return onnxruntime().InferenceSession(model, self._options(), enable_fallback=False)
+
     def _options(self) -> Any:
         # Not the shared allocators of CPU sessions: with those, the plugin gives wrong results.
         options = session_options()
@@ -109,24 +117,43 @@ class WebGpuRunner(Runner):
         return options
 
 
+def _slices_backwards(piece: Piece, node: Layer) -> bool:
+    """Whether it may, that is: steps that are computed could be anything."""
+    steps = parameter(piece.lowering.draft, node, "steps", ()) if node.op == "Slice" else ()
+    return steps is RUNTIME or min(steps, default=1) < 0
+
+
 @cache
 def find_gpu() -> WebGpuRunner | str:
     """The runner, or a sentence that says why there is none."""
     try:
         import onnxruntime_ep_webgpu as plugin
     except ImportError:
-        return "The package onnxruntime-ep-webgpu is not installed; it has no build for Intel Macs."
+        return "No GPU is used, because the package onnxruntime-ep-webgpu is not installed."
     ort = onnxruntime()
 
-    def found() -> list[Any]:
+    def listed() -> list[Any]:
         return [each for each in ort.get_ep_devices() if each.ep_name == plugin.get_ep_name()]
 
     try:
-        if not found():  # the host program may have registered it
+        if not listed():  # the host program may have registered it
             ort.register_execution_provider_library("whyfuse-webgpu", plugin.get_library_path())
-        if devices := found():
-            return WebGpuRunner(devices[0])
+        device = next(iter(listed()), None)
+        adapter = preferred_adapter() if sys.platform == "linux" else device and _described(device)
+        if device and adapter and (not adapter.is_software or os.getenv(_ALLOW_SOFTWARE) == "1"):
+            return WebGpuRunner(device, adapter)
     except Exception as error:  # ONNX Runtime's errors have no common base
-        needs = " It needs a Vulkan driver and libvulkan.so.1." if sys.platform == "linux" else ""
-        return f"WebGPU could not start: {cause_of(error)}.{needs}"
+        return f"No GPU is used, because WebGPU could not start: {cause_of(error)}."
+    if adapter:
+        kind = "a software adapter" if adapter.is_software else "an adapter that the plugin hides"
+        return f"No GPU was found, only {adapter.name}, {kind}; {_ALLOW_SOFTWARE}=1 allows it."
+    if device:
+        return "No GPU is used, because there is no Vulkan driver, or no libvulkan.so.1 to load it."
     return "No GPU was found."
+
+
+def _described(device: Any) -> Adapter:
+    hardware = device.device
+    if hardware.type != onnxruntime().OrtHardwareDeviceType.GPU:
+        return Adapter("Unnamed adapter", is_software=True)
+    return Adapter(hardware.metadata.get("Description") or f"{hardware.vendor} GPU", False)
