@@ -5,7 +5,7 @@ import os
 import pytest
 
 import whyfuse
-from support.checks import checked, rules_applied
+from support.checks import assert_sound, checked, rules_applied
 from support.net import feeds_for
 from support.random_nets import RandomNet
 from whyfuse.graph import Draft, dtypes
@@ -67,6 +67,15 @@ def test_a_random_model_keeps_its_outputs(seed):
     for name in {m.rule.name for m in result.misses if not any(m.answers[:-1])}:
         enabled = {**settings, "disable": set(settings["disable"]) - {name}}
         assert name in rules_applied(whyfuse.optimize(result.model, **enabled))
+
+
+@pytest.mark.parametrize("seed", SEEDS[::3])
+def test_sizes_that_do_not_fit_the_model_still_give_a_sound_result(seed):
+    net = RandomNet(seed)
+    model, dims = net.model(*net.outputs), {name: net.dice.randint(1, 7) for name in net.open}
+    result = whyfuse.optimize(model, **{**net.settings(), "dims": dims})
+    assert_sound(result.to_dict(), len(model.graph.node))
+    assert [output.name for output in result.to_onnx().graph.output] == net.outputs
 
 
 def test_the_random_models_reach_every_rule():

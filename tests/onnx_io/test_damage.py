@@ -37,13 +37,15 @@ def damage_structure(dice, model):
         case 0:
             node.op_type = other.op_type
         case 1 if node.input:
-            node.input[dice.randrange(len(node.input))] = dice.choice(["", stored.name, *other.input])
+            node.input[dice.randrange(len(node.input))] = dice.choice(
+                ["", stored.name, *other.input]
+            )
         case 2:
             del dice.choice([node.input, node.output, node.attribute, node.attribute])[-1:]
         case 3:
             node.input.append(stored.name)
         case 4:
-            node.attribute.extend(other.attribute)
+            node.attribute.extend(list(other.attribute))
         case 5 if node.attribute:
             attribute = dice.choice(node.attribute)
             value = dice.choice([number, numbers, 0.5, "text"])

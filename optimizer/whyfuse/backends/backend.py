@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from whyfuse.backends import support
-from whyfuse.backends.profile import Profile, parse_profile
+from whyfuse.backends.profile import BUDGET, Profile, parse_profile
 from whyfuse.errors import BackendError, OptionError, suggest
 from whyfuse.graph import Draft, Graph, Layer, dtypes
 from whyfuse.graph.draft import Rewrite
@@ -65,7 +65,7 @@ class Backend:
         return self._key if type(self) is Backend else object()
 
     def with_options(self, options: Mapping[str, Any]) -> Self:
-        known = {"weight_budget": 0, **self.profile.options}
+        known = {BUDGET: 0, **self.profile.options}
         for key, value in options.items():
             if key not in known:
                 raise OptionError(f"{self.name} has no option {key!r}{suggest(key, known)}")
@@ -87,7 +87,7 @@ class Backend:
     def optimize(self, offer: Offer) -> Views:
         """Fail a subgraph that is over budget; else apply the profile's rules, then compile it."""
         graph, layers = offer.graph, offer.layers
-        budget = offer.options.get("weight_budget")
+        budget = offer.options.get(BUDGET)
         if budget is not None and (weight := _weight_bytes(graph, layers)) > budget:
             why = Text(
                 "holds up to {budget} of weights in a subgraph, and this one has {weight}",

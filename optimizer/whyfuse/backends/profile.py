@@ -1,5 +1,6 @@
 """A backend's profile, and the TOML file that it is read from."""
 
+import difflib
 import inspect
 import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -15,6 +16,7 @@ from whyfuse.rules import RULES
 from whyfuse.text import Text
 
 FORMAT = 1
+BUDGET = "weight_budget"  # the one option that every backend has
 LAYOUTS = ("NCHW", "NHWC")
 RUNNERS = ("stand-in", "reference", "onnxruntime-cpu", "webgpu")
 # Names that profiles know beside ONNX's own.
@@ -125,8 +127,6 @@ def parse_profile(data: bytes, file: str) -> Profile:
     if not name or name == UNASSIGNED or not name.isprintable() or set(name) & set(",="):
         top.refuse("name", f"cannot be {name!r}; use a word such as 'MyNpu'.")
     memory = top.get("memory", str, name)
-    options = top.get("options", dict, {})
-    _Table(options, file, "options.").get("weight_budget", int, 0)
     return Profile(
         name=name,
         about=top.get("about", str, ""),
@@ -139,8 +139,18 @@ def parse_profile(data: bytes, file: str) -> Profile:
         precompile=top.get("precompile", bool, False),
         ops=_read_ops(top),
         rules=_read_rules(top),
-        options=options,
+        options=_read_options(top),
     )
+
+
+def _read_options(top: _Table) -> dict[str, Any]:
+    """A Python backend may read any key, so only a near miss of the built-in one is a mistake."""
+    table = _Table(top.get("options", dict, {}), top.file, "options.")
+    table.get(BUDGET, int, 0)
+    for key in table.values:
+        if key != BUDGET and difflib.get_close_matches(key.casefold(), [BUDGET], cutoff=0.85):
+            table.refuse(key, f"is not a known key{suggest(key, [BUDGET])}")
+    return table.values
 
 
 def _read_ops(top: _Table) -> dict[str, list[OpSupport]]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from onnx import TensorProto
 
+from whyfuse.errors import ModelError
 from whyfuse.graph import dtypes
 from whyfuse.graph.dtypes import Array
 
@@ -53,13 +54,21 @@ class Constant:
                 if waiting := [each for each in top._inputs if each not in done]:
                     stack += waiting
                     continue
-                with np.errstate(all="ignore"):
-                    value = top._compute(*(done[each] for each in top._inputs))
-                done[top] = np.asarray(value, dtypes.NUMPY[top.dtype])
+                done[top] = top._computed([done[each] for each in top._inputs])
                 if top.size <= SMALL:
                     top._array = done[top]
             stack.pop()
         return done[self]
+
+    def _computed(self, arrays: Sequence[Array]) -> Array:
+        try:
+            with np.errstate(all="ignore"):
+                return np.asarray(self._compute(*arrays), dtypes.NUMPY[self.dtype])
+        except (ValueError, MemoryError) as error:
+            raise ModelError(
+                f"A constant of the shape {list(self.shape)} cannot be computed from the model's "
+                f"weights: {error}"
+            ) from None
 
     def transposed(self, perm: Sequence[int]) -> "Constant":
         shape = tuple(self.shape[axis] for axis in perm)

@@ -63,7 +63,7 @@ class Layer(NamedTuple):
 
     def reading(self, renames: Mapping[str, str]) -> "Layer":
         inputs = tuple([renames.get(name, name) for name in self.inputs])
-        return self._make((*self[:3], inputs, *self[4:]))
+        return Layer._make((*self[:3], inputs, *self[4:]))
 
     def parts(self) -> list["Layer"]:
         """The layers of the body, wired to this layer's own tensors; itself if it has no body."""

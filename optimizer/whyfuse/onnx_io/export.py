@@ -121,14 +121,15 @@ def _copy_interface(
 ) -> None:
     old, new = source.proto, model.graph
     for field in _KEPT_FIELDS:
-        if old.HasField(field):
+        # Protobuf hands over damaged text as bytes, and does not take it back.
+        if old.HasField(field) and not isinstance(getattr(old, field), bytes):
             setattr(model, field, getattr(old, field))
     model.ir_version = max(model.ir_version, min(old.ir_version, onnx.IR_VERSION))
     model.metadata_props.extend(old.metadata_props)
-    new.name = old.graph.name or "optimized"
+    new.name = str(old.graph.name) or "optimized"
     new.metadata_props.extend(old.graph.metadata_props)
     if old.graph.doc_string:
-        new.doc_string = old.graph.doc_string
+        new.doc_string = str(old.graph.doc_string)
     new.input.extend(value for value in old.graph.input if value.name in given)
     new.output.extend(old.graph.output)
     # The graph was optimized for the sizes that were set, so the model must ask for them.

@@ -89,7 +89,7 @@ def _binary(
     return apply
 
 
-def _equal(a: Element, b: Element) -> bool | None:
+def _equal(a: Element, b: Element) -> Element:
     if a is None or b is None:
         return None
     if a == b or (isinstance(a, int) and isinstance(b, int)):
@@ -102,7 +102,7 @@ def _where(condition: Element, a: Element, b: Element) -> Element:
     return None if condition is None else a if condition else b
 
 
-_ARITHMETIC: dict[str, Callable[..., Any]] = {
+_ARITHMETIC: dict[str, Callable[..., Element]] = {
     "Add": _binary(operator.add, 0, True),
     "Sub": _binary(operator.sub, 0, False),
     "Mul": _binary(operator.mul, 1, True),

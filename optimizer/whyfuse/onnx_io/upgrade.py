@@ -40,6 +40,8 @@ def highest_opset(graph: Graph, layers: Iterable[Layer]) -> int:
             return opset
         if not (layer.op in ops.SOFTMAXES and _on_last_axis(graph, layer)):
             changes += _CHANGED_MEANING.get(layer.op, ())
+        if layer.op in ("Clip", "Pad") and not graph.data_type(layer):
+            changes.append(ops.opset_of_inputs(layer.op))  # its bounds would need the data's type
         # Bodies are written as they are, so nothing in them may need rewriting.
         for node in nodes_within(layer.attrs.protos) if layer.op in ops.CONTROL_FLOW else ():
             changes += _CHANGED_MEANING.get(node.op_type, ())

@@ -62,7 +62,7 @@ class Weights:
                 return self.stored(attribute.t)
             if attribute.name == "sparse_value":
                 return self.sparse(attribute.sparse_tensor)
-            if kind := _LIST_CONSTANTS.get(attribute.name.removesuffix("s")):
+            if kind := _LIST_CONSTANTS.get(str(attribute.name).removesuffix("s")):
                 value = onnx.helper.get_attribute_value(attribute)
                 return Constant.of(
                     np.array(np.char.decode(value) if kind is object else value, kind)

@@ -118,7 +118,7 @@ class Rule(Generic[S]):
     about: str
     phase: Phase = "simplify"
     # Within a phase, the rules of one tier settle before those of the next are tried.
-    tier: int
+    tier: int = 0
     roots: frozenset[str] | None  # the ops at which `match` starts; None for every layer
     fused_roots: bool = False  # whether a root may have a body
     match: Callable[[Graph, Layer], S | None]

@@ -40,8 +40,9 @@ def _match(graph: Graph, second: Layer) -> Bounded | None:
     inner = first and _split(graph, first)
     if not (outer and first and inner):
         return None
-    if graph.data_type(first) == dtypes.DOUBLE and graph.opset < 12:
-        return None  # Clip then has fp32 bounds, or no kernel for doubles
+    dtype = graph.tensors[inner[0]].dtype
+    if not dtype or (dtype == dtypes.DOUBLE and graph.opset < 12):
+        return None  # an old Clip has fp32 bounds, or no kernel for doubles
     low, high = (inner[1], outer[1]) if first.op == "Max" else (outer[1], inner[1])
     return Bounded(graph, [first, second], inner[0], low, high)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from whyfuse import limits
 from whyfuse.graph import Constant, Draft, Edit, Graph, Layer, dtypes, ops
 from whyfuse.graph.dtypes import Array
 from whyfuse.rewrite import Reason, Rule, guard
@@ -27,14 +28,18 @@ class Scaling(Pair):
         return Text("{site.guest.op} was not folded into {site.host}", site=self)
 
 
+def _has_room(before: list[Layer]) -> bool:
+    return bool(before) and len(before[0].absorbed) < limits.FOLDS_INTO_ONE
+
+
 def _match_batch_norm(graph: Graph, norm: Layer) -> Scaling | None:
     before = feeding(graph, norm.inputs[0], _HOSTS, SEE_THROUGH | ops.ACTIVATIONS)
-    return Scaling(graph, [*before, norm]) if before else None
+    return Scaling(graph, [*before, norm]) if _has_room(before) else None
 
 
 def _match_operand(graph: Graph, layer: Layer) -> Scaling | None:
     for data, operand in (layer.inputs, layer.inputs[::-1]):
-        if graph.tensors[operand].is_stored and (host := feeding(graph, data, _HOSTS, ())):
+        if graph.tensors[operand].is_stored and _has_room(host := feeding(graph, data, _HOSTS, ())):
             return Scaling(graph, [*host, layer], operand)
     return None
 

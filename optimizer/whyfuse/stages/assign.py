@@ -44,22 +44,22 @@ class Assigner:
         self._backends = options.backends
         self._pins = pins
 
-    def place(self, layers: Iterable[Layer], failure: Refusal | None = None) -> None:
-        """Assign layers. After a `failure`, backends that refused or failed them are not asked."""
+    def place(self, layers: Iterable[Layer], failures: Mapping[int, Refusal] = {}) -> None:
+        """Assign layers. A backend that refused one before, or has now failed it, is not asked."""
         draft = self._draft
         widened: list[int] = []
         ids = [layer.id for layer in layers]
         # A layer that fell back to fp32 for the backend that failed it gets a new chance at fp16.
-        converts = switch_precision(draft, filter(self._lacked_fp16, ids if failure else ()))
+        converts = switch_precision(draft, filter(self._lacked_fp16, failures))
         for layer in [draft.layers[id_] for id_ in ids if id_ in draft.layers]:
             if layer.kind == "compute":
-                self._place(layer, self._refusals(layer, failure), widened)
+                self._place(layer, self._refusals(layer, failures.get(layer.id)), widened)
             elif layer.kind == "convert":
                 converts.append(layer)
         converts += switch_precision(draft, widened)
         for convert in converts:
             if convert.id in draft.layers:
-                self._place_convert(draft.layers[convert.id], failure)
+                self._place_convert(draft.layers[convert.id], failures.get(convert.id))
 
     def _lacked_fp16(self, id_: int) -> bool:
         why = self.placements[id_].widened if id_ in self.placements else None

@@ -109,8 +109,7 @@ class _Partition:
         self._substitute_ms += 1e3 * (time.perf_counter() - start)
         if backend and type(backend) is not Backend:
             self._refuse_cycle(name)
-        for layers, refusal in failures:
-            self._reassign(layers, refusal)
+        self._reassign(failures)
 
     def _offer(
         self, backend: Backend, subgraph: Subgraph, layers: list[Layer]
@@ -148,23 +147,24 @@ class _Partition:
         live = self._draft.layers
         return self._draft.sorted_layers({x.id for x in (*layers, *new) if x.id in live})
 
-    def _reassign(self, layers: list[Layer], failure: Refusal) -> None:
+    def _reassign(self, failures: list[tuple[list[Layer], Refusal]]) -> None:
         draft = self._draft
-        layers = [draft.layers[layer.id] for layer in layers if layer.id in draft.layers]
-        for layer in layers:
-            del draft.subgraph_of[layer.id]
-            self._prepare_misses.pop(layer.id, None)  # it is asked again where it lands
-        self._assigner.place(layers, failure)
-        takers = dict.fromkeys(draft.backend_of[x.id] for x in layers if x.id in draft.layers)
-        self._warnings.append(
-            Text(
-                "{failure}. Its {layers}, from {first} on, went to {takers}.",
-                failure=failure.message,
-                layers=count(len(layers), "layer"),
-                first=layers[0],
-                takers=["no backend" if name == UNASSIGNED else name for name in takers],
+        failed = {layer.id: failure for layers, failure in failures for layer in layers}
+        for id_ in failed:
+            del draft.subgraph_of[id_]
+            self._prepare_misses.pop(id_, None)  # it is asked again where it lands
+        self._assigner.place([draft.layers[id_] for id_ in failed], failed)
+        for layers, failure in failures:
+            takers = dict.fromkeys(draft.backend_of[x.id] for x in layers if x.id in draft.layers)
+            self._warnings.append(
+                Text(
+                    "{failure}. Its {layers}, from {first} on, went to {takers}.",
+                    failure=failure.message,
+                    layers=count(len(layers), "layer"),
+                    first=layers[0],
+                    takers=["no backend" if name == UNASSIGNED else name for name in takers],
+                )
             )
-        )
 
     def _refuse_cycle(self, name: str) -> None:
         try:
