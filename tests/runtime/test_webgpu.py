@@ -99,9 +99,10 @@ def test_a_layer_with_no_gpu_kernel_is_a_cpu_step_of_its_own(agrees):
     assert steps[1].stand_in and "no kernel for GlobalLpPool" in steps[1].why
 
 
-def test_a_backward_slice_is_right(agrees):
+def test_forms_that_the_plugin_computes_wrongly_are_kept_from_it(agrees):
     net = Net()
-    agrees(net.model(net.op("Slice", net.input(), starts=[3], ends=[2], axes=[3], steps=[-1])))
+    backwards = net.op("Slice", net.input(), starts=[3], ends=[2], axes=[3], steps=[-1])
+    agrees(net.model(backwards, net.batch_norm(net.input("rows", [2, 4]))))
 
 
 def test_sizes_are_worked_out_between_gpu_layers(agrees):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from onnx import parser
 
-from whyfuse.graph import Layer, dtypes
+from whyfuse.graph import Graph, Layer, dtypes
 from whyfuse.graph.dtypes import Array
 from whyfuse.graph.parameters import RUNTIME, parameter
 from whyfuse.onnx_io.lowering import Lowering
@@ -46,9 +46,7 @@ class WebGpuRunner(Runner):
         """Raises whatever the plugin does if it finds no adapter."""
         self._ep_device = device
         self.device = f"{adapter.name}, {'software ' * adapter.is_software}WebGPU"
-        self.stand_in = (
-            "The GPU kernels ran on the CPU, through a software adapter." * adapter.is_software
-        )
+        self.stand_in = "A software adapter runs the GPU kernels on the CPU." * adapter.is_software
         # The plugin keeps its device for as long as any session lives.
         self._first_session = self._probe("float")
         self._marker = self.upload(np.zeros(1, np.float32))
@@ -76,8 +74,8 @@ class WebGpuRunner(Runner):
 
     def compile(self, piece: Piece) -> Kernel:
         inputs, outputs = piece.inputs, piece.outputs
-        if any(_slices_backwards(piece, node) for nodes in piece.nodes for node in nodes):
-            raise NoKernel("its Slice gives wrong values with a negative step")
+        if any(_comes_out_wrong(piece.lowering.draft, x) for nodes in piece.nodes for x in nodes):
+            raise NoKernel("its kernel gives wrong values")
         session = open_session(piece, self._options())
         # Kernels give sizes in host memory, and take them there.
         homes = ["cpu" if m.name == "Cpu" else "webgpu" for m in session.get_output_memory_infos()]
@@ -117,10 +115,12 @@ class WebGpuRunner(Runner):
         return options
 
 
-def _slices_backwards(piece: Piece, node: Layer) -> bool:
-    """Whether it may, that is: steps that are computed could be anything."""
-    steps = parameter(piece.lowering.draft, node, "steps", ()) if node.op == "Slice" else ()
-    return steps is RUNTIME or min(steps, default=1) < 0
+def _comes_out_wrong(graph: Graph, node: Layer) -> bool:
+    """The forms that the plugin accepts and computes wrongly, and those that may be one."""
+    if node.op == "Slice":
+        steps = parameter(graph, node, "steps", ())
+        return steps is RUNTIME or min(steps, default=1) < 0
+    return node.op == "BatchNormalization" and (graph.tensors[node.inputs[0]].rank or 0) < 3
 
 
 @cache
