@@ -191,9 +191,9 @@ def _pairs(values: Mapping[str, Any]) -> str:
 def _timing(
     before: Result, after: Result, feeds: Mapping[str, Any] | None, progress: Progress
 ) -> Timing:
-    from whyfuse.runtime.comparisons import _whole_runs
+    from whyfuse.runtime.comparisons import whole_runs
     from whyfuse.runtime.execute import subject_of
 
     results = zip(_NAMES, (before, after), strict=True)
     runs = {name: subject_of(result, feeds)[0].start() for name, result in results}
-    return _whole_runs("settings", "Whole run", runs, _SECONDS, progress)
+    return whole_runs("settings", "Whole run", runs, _SECONDS, progress)

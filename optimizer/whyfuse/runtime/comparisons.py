@@ -58,7 +58,7 @@ def substitutions(subject: Subject, seconds: float, progress: Progress) -> Itera
         raise NothingToCompare("No backend substituted a layer, so before and after are the same.")
     before = add_copies(subject.stages["Select"].graph, subject.options).graph
     runs = {"Before": subject.start(before), "After": subject.start()}
-    yield _whole_runs("substitutions", "Substitutions", runs, seconds, progress)
+    yield whole_runs("substitutions", "Substitutions", runs, seconds, progress)
 
 
 def fp16(subject: Subject, seconds: float, progress: Progress) -> Iterator[Comparison]:
@@ -66,7 +66,7 @@ def fp16(subject: Subject, seconds: float, progress: Progress) -> Iterator[Compa
     if not any(layer.half for layer in half.graph.order):
         raise NothingToCompare("fp32 and fp16 were not compared, because no layer runs in fp16.")
     runs = {"fp32": subject.but(fp16=False).start(), "fp16": half.start()}
-    yield _whole_runs("fp16", "Precision", runs, seconds, progress)
+    yield whole_runs("fp16", "Precision", runs, seconds, progress)
 
 
 COMPARISONS: dict[str, Callable[[Subject, float, Progress], Iterator[Comparison]]] = {
@@ -76,7 +76,7 @@ COMPARISONS: dict[str, Callable[[Subject, float, Progress], Iterator[Comparison]
 }
 
 
-def _whole_runs(
+def whole_runs(
     kind: str, title: str, runs: dict[str, Pass], seconds: float, progress: Progress
 ) -> Comparison:
     sides = {
