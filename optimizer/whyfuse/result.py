@@ -116,6 +116,17 @@ class Result:
         """The optimized model in standard ONNX, without copies and debug layers."""
         return export.to_onnx(self.stages["Substitute"].graph, self.model.source, self.options.dims)
 
+    def to_html(self, profile: "Profile | None" = None) -> str:
+        """One page that needs no server and holds no weights, with `profile`'s times if given."""
+        from whyfuse.view.report_result import result_html
+
+        return result_html(self, profile)
+
+    def _repr_html_(self) -> str:
+        from whyfuse.view.report import framed
+
+        return framed(self.to_html(), self.model.name)
+
     def run(self, feeds: Mapping[str, Any]) -> dict[str, Any]:
         """Execute the result subgraph by subgraph. Returns the outputs by name."""
         from whyfuse import runtime

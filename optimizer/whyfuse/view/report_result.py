@@ -1,0 +1,209 @@
+"""What the HTML report of a result holds: its graphs, findings, explanations and timings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import PureWindowsPath
+from typing import TYPE_CHECKING, Any
+
+from whyfuse.explain import Finding, Note
+from whyfuse.explain.subgraphs import subgraph_note
+from whyfuse.gc_pause import gc_paused
+from whyfuse.graph import Layer, Subgraph
+from whyfuse.options import Options
+from whyfuse.text import Name, Text, count
+from whyfuse.trace import STAGES
+from whyfuse.view.colours import Colouring
+from whyfuse.view.report import Entry, Opening, Report, Section, Target, View, to_html
+from whyfuse.view.report_timings import Timings
+from whyfuse.view.results import AFTER, BEFORE, StageView
+
+if TYPE_CHECKING:
+    from whyfuse.result import Result
+    from whyfuse.runtime import Profile
+
+_COLOURINGS = {"backend": "Backend", "split": "Split id", "type": "Type"}
+_MOST_SITES = 8
+_MOST_LAYERS_SIDE_BY_SIDE = 80
+
+
+def result_html(
+    result: Result,
+    profile: Profile | None = None,
+    stage: str = STAGES[-1],
+    opening: Opening | None = None,
+) -> str:
+    with gc_paused():
+        content = _Content(StageView(result, stage), profile and Timings(result, profile))
+        return to_html(content.report(opening))
+
+
+class _Content:
+    def __init__(self, view: StageView, timings: Timings | None) -> None:
+        self._view = view
+        self._result = view.result
+        self._timings = timings
+        self._colourings = _COLOURINGS | ({"time": "Time"} if timings else {})
+
+    def report(self, opening: Opening | None) -> Report:
+        result, view, timings = self._result, self._view, self._timings
+        is_small = len(view.before.layers) <= _MOST_LAYERS_SIDE_BY_SIDE
+        about = [*_settings(result.options), *[f"after {view.stage}"] * (view.stage != STAGES[-1])]
+        return Report(
+            result.model.name,
+            self._views(),
+            [*self._general(), *([timings.section()] if timings else [])],
+            dict(self._details()),
+            self._counts(),
+            " · ".join(about),
+            self._colourings,
+            timings and timings.strip(),
+            opening or Opening("both" if is_small else "layers"),
+            self._link,
+        )
+
+    def _views(self) -> list[View]:
+        times = self._timings and self._timings.times
+        colouring = Colouring(self._view.after, times)
+        legends = {name: colouring.legend(name) for name in self._colourings}
+        both = self._view.scene("", True, times)
+        layers = both | {"panes": [both["panes"][-1] | {"title": ""}]}
+        return [
+            View("layers", "Layers", layers, legends),
+            View("both", "Before / after", both, legends),
+        ]
+
+    def _counts(self) -> list[tuple[str, str, bool]]:
+        view = self._view
+        before, after = (len(graph.of_kind("compute")) for graph in (view.before, view.after))
+        copies = len(view.after.of_kind("copy")) + len(view.after.of_kind("permute"))
+        missed = len(view.missed_fusions)
+        return [
+            (f"{before:,} → {after:,}", "layers", False),
+            _count(len(view.after.members), "subgraph"),
+            _count(copies, "copy", "copies"),
+            _count(missed, "missed fusion", is_alert=missed > 0),
+        ]
+
+    def _link(self, name: Name) -> Target | None:
+        view, id_ = self._view, name.layer
+        if id_ is not None and id_ in view.after.layers:
+            return Target(AFTER, "node", id_)
+        if id_ is not None and id_ in view.before.layers:
+            return Target(BEFORE, "node", id_)
+        return None
+
+    def _general(self) -> Iterator[Section]:
+        result = self._result
+        problems = [
+            Entry(title, list(map(self._without_folders, lines)), tone=tone)
+            for title, lines, tone in (
+                ("This result cannot run", result.errors, "alert"),
+                ("Warnings", result.warnings, "warning"),
+            )
+            if lines
+        ]
+        if problems:
+            yield Section("Problems", problems)
+        nothing = "No fusion was missed, and every layer is on the first backend."
+        entries = list(map(self._finding, result.findings))
+        yield Section("Findings in this model", entries, note="" if entries else nothing)
+
+    def _without_folders(self, text: Text) -> Text | str:
+        """A model may give its weight files by their whole path, and a warning quotes that."""
+        words = quoted = str(text)
+        for location in self._result.model.source.weights.locations:
+            words = words.replace(repr(location), repr(PureWindowsPath(location).name))
+        return text if words == quoted else words
+
+    def _finding(self, finding: Finding) -> Entry:
+        ids = list(dict.fromkeys(finding.layers))
+        sites: list[Any] = [self._result.graph.layers[id_] for id_ in ids[:_MOST_SITES]]
+        sites += [f"{len(ids) - len(sites):,} more"] * (len(ids) > len(sites))
+        template = "{cost}, at {sites:all}." if ids else "{cost}."
+        return Entry(
+            finding.title,
+            [*finding.lines, Text(template, cost=finding.cost_in_words, sites=sites)],
+            finding.brief,
+            "alert" if finding.kind in ("missed", "error") else "warning",
+            advice=finding.advice,
+            marks={"pane": AFTER, "nodes": ids},
+        )
+
+    def _details(self) -> Iterator[tuple[Target, list[Section]]]:
+        view = self._view
+        for layer in view.after.order:
+            yield Target(AFTER, "node", layer.id), self._layer(layer, AFTER)
+        for subgraph, layers in view.after.members.items():
+            yield Target(AFTER, "group", subgraph.id), [self._subgraph(subgraph, layers)]
+        for layer in view.before.order:
+            yield Target(BEFORE, "node", layer.id), self._layer(layer, BEFORE)
+
+    def _layer(self, layer: Layer, pane: str) -> list[Section]:
+        explanation = self._result.why(layer.id)
+        subtitle, final = explanation.subtitle, explanation.layer
+        if final and final.id == layer.id and (final.name, final.op) != (layer.name, layer.op):
+            subtitle = f"{layer.op_type}, now in {final.name}: {subtitle}"
+
+        def is_card(note: Note) -> bool:
+            if note.topic == "history":
+                return final is None or pane == BEFORE
+            return note.topic in ("missed", "transfer") or (
+                note.topic == "backend" and bool(note.advice)
+            )
+
+        cards = [_entry(note, pane) for note in explanation.notes if is_card(note)]
+        rows = [_entry(note, pane, note.brief) for note in explanation.notes if not is_card(note)]
+        if self._timings and pane == AFTER:
+            rows += self._timings.of_layer(layer.id)
+        if layer.kind in ("input", "output"):
+            kind = f"Model {layer.kind}"
+        else:
+            kind = "Layer" if pane == AFTER else "Source node"
+        first = Section(kind, cards, layer.name, subtitle)
+        return [first, Section("Details", rows)] if rows else [first]
+
+    def _subgraph(self, subgraph: Subgraph, layers: list[Layer]) -> Section:
+        entries = [_entry(subgraph_note(self._result, subgraph), AFTER)]
+        if self._timings:
+            entries += self._timings.of_subgraph(subgraph.id)
+        return Section("Subgraph", entries, subgraph.label, count(len(layers), "layer"))
+
+
+def _count(number: int, one: str, many: str = "", is_alert: bool = False) -> tuple[str, str, bool]:
+    figure, _, label = count(number, one, many).partition(" ")
+    return figure, label, is_alert
+
+
+def _entry(note: Note, pane: str, aside: str | None = None) -> Entry:
+    checks = [
+        (
+            Text("{claim} ({brief})", claim=claim, brief=reason.brief)
+            if reason and reason.brief
+            else claim,
+            reason is None,
+        )
+        for claim, reason in note.checks
+    ]
+    marks = {"pane": pane, "nodes": list(note.culprits), "edges": list(note.edges)}
+    return Entry(
+        note.title,
+        note.lines,
+        aside,
+        "alert" if aside is None and (note.topic == "missed" or note.advice) else "plain",
+        checks,
+        note.advice,
+        marks if note.culprits or note.edges else None,
+    )
+
+
+def _settings(options: Options) -> Iterator[str]:
+    yield " › ".join(backend.name for backend in options.backends)
+    switches = {"fp16": options.fp16, "debug": options.debug, "frozen": options.freeze_weights}
+    yield from (name for name, is_on in switches.items() if is_on)
+    yield f"{options.selector} selector"
+    yield options.layout
+    yield from (f"{name} = {size}" for name, size in options.dims.items())
+    yield from (f"{name} pinned to {backend}" for name, backend in options.pin.items())
+    yield from (f"{name} in fp32" for name in sorted(options.keep_fp32))
+    yield from (f"{rule} off" for rule in sorted(options.disable))
