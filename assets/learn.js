@@ -1,9 +1,9 @@
 /* The Learn tab's picture (whyfuse_app/tabs/learn/screen.py) and the clicks on it. */
 ((W, L) => {
   "use strict";
-  const MOST_FITTED = 1100; // the height of a drawing that can still be read whole
+  const MOST_FITTED = 800; // the height of a drawing that can still be read whole
   const LARGEST_SCALE = 1.5,
-    MARGIN = 56,
+    MARGIN = 44,
     ROOM_FOR_ARCS = 130;
   let shown = null;
   let subjects = 0;
@@ -15,9 +15,10 @@
     view.fit();
     const { clientWidth, clientHeight } = view.root;
     const { width, height } = panes[0];
-    const across = width + (shown.mode.startsWith("lesson") ? 0 : ROOM_FOR_ARCS);
+    const across = width + (shown.mode.startsWith("lesson") && !shown.cycle.length ? 0 : ROOM_FOR_ARCS);
     const room = Math.min((clientWidth - MARGIN) / across, (clientHeight - MARGIN) / height);
-    if (panes.length === 1 && room > 1) view.zoom(Math.min(room, LARGEST_SCALE));
+    const [{ camera }] = view.panes;
+    if (panes.length === 1) view.zoom(Math.min(room, LARGEST_SCALE) / camera.scale);
   }
 
   function act(changes) {
@@ -38,7 +39,7 @@
     host.addEventListener("whyfuse:select", ({ detail }) => (picked = detail));
     const actOn = (target) => {
       const isNode = target?.kind === "node" && target.pane === shown.scene.panes.at(-1).name;
-      view.select(null);
+      view.select({ id: shown.current });
       act((isNode && shown.clicks[target.id]) || shown.cleared);
     };
     host.addEventListener("click", ({ target }) => {
@@ -55,12 +56,16 @@
     if (!picture.scene.panes.length) return;
     const view = W.graph(id);
     if (!view.overlay) prepare(host, view);
-    view.select(null);
     view.show({ ...picture.scene, subject: ++subjects });
     fit(view);
-    const { current, marks, arcs, cycle } = picture;
+    const { current, marks, arcs, cycle, subgraphs } = picture;
+    view.select({ id: current });
     view.mark({ nodes: marks.nodes, edges: [...marks.edges, ...cycle] });
-    view.overlay = { current, arcs: [...arcs, ...L.arcsOf(cycle)] };
+    const tagOf = (id, pane) => {
+      const number = subgraphs[pane]?.[id];
+      return number && { text: `subgraph ${number}`, group: number };
+    };
+    view.overlay = { tagOf, arcs: [...arcs, ...L.arcsOf(cycle)] };
     if (picture.run) L.stepper.open(view, picture.run);
   };
 

@@ -4,11 +4,9 @@
   "use strict";
   const G = window.WhyfuseGraph;
   const SPEEDS = { "1×": 1400, "3×": 450, "20×": 70 }; // milliseconds for each step
-  const GROUP_COLOURS = [10, 7, 6, 8, 9, 4, 12, 5, 11]; // none of a default backend
   const MOST_GROUPS = 8,
     MOST_NAMES = 6,
     SAVE_MS = 300;
-  const colourOf = (label) => GROUP_COLOURS[(label - 1) % GROUP_COLOURS.length];
   const add = (tag, className, parent, properties) =>
     Object.assign(G.element(tag, className, parent), properties);
   const icon = (path) => `<svg viewBox="0 0 16 16" aria-hidden="true"><path d="${path}"/></svg>`;
@@ -111,10 +109,9 @@
         arcs: L.arcsOf(cycle),
         isDim: (node) => position > 0 && this.reachedAt[node] > position,
         tagOf(node) {
-          const label = labels[node],
-            isGroup = run.selected[node];
+          const label = labels[node];
           const text = label > 0 ? `${run.label} ${label}` : `other ${-label}`;
-          return label ? { text, colour: isGroup ? colourOf(label) : 0, isGroup } : null;
+          return label ? { text, group: run.selected[node] && label } : null;
         },
         onPaint() {
           this.onPaint = null;
@@ -164,7 +161,7 @@
         const row = add("li", "", groups),
           nodes = members.get(label);
         const tag = add("b", "", row, { textContent: `${run.label} ${label}` });
-        tag.style.background = `var(--graph-${colourOf(label)}-ink)`;
+        tag.style.background = `var(--graph-${L.colourOf(label)}-ink)`;
         const names = nodes.slice(0, MOST_NAMES + 1).map((node) => run.names[node]);
         if (nodes.length > MOST_NAMES || names.join("").length > 30)
           row.append(`${nodes.length.toLocaleString("en")} layer${nodes.length > 1 ? "s" : ""}`);

@@ -53,6 +53,7 @@ class Lesson:
     stages: Sequence[str] = ("Import", "Copies")  # drawn before and after the reveal
     beside: bool = False  # whether the first of these stays, beside the second
     why: str = ""  # the layer that is explained beside the graph until another is clicked
+    why_in_words: bool = True  # or only by marks on the graph, where the prose says the same
     topic: str = "backend"  # of the note that is shown about a layer, if it has one
     compare: str = ""  # the control whose choices the reveal lists with their counts
     task_starts: Picks = field(default_factory=dict)

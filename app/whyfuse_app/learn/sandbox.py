@@ -14,6 +14,7 @@ from typing import NamedTuple
 import networkx as nx
 
 from whyfuse import Result
+from whyfuse.backends import DEFAULT_BACKENDS
 from whyfuse.errors import OptionError
 from whyfuse.text import Name, Text
 from whyfuse_app.learn.sketch import INPUT, Part, Sketch
@@ -22,6 +23,7 @@ from whyfuse_app.learn.sketch import INPUT, Part, Sketch
 BACKENDS = {"gpu": "GpuAcc", "ref": "CpuRef", "cpu": "CpuAcc"}
 EMPTY = "none"
 _SHORT = {name: short for short, name in BACKENDS.items()}
+_FIRST = DEFAULT_BACKENDS[0]  # needs no pin
 _RESERVED = (INPUT, "y")
 _NAMES = [letter for letter in ascii_lowercase if letter not in _RESERVED]
 MOST_LAYERS = len(_NAMES)
@@ -73,7 +75,9 @@ class Sandbox:
         """No rule fuses a Conv or a Sum with another, so every layer stays as it was drawn."""
         return Sketch(
             tuple(
-                Part(name, "Sum" if len(reads) > 1 else "Conv", reads, backend)
+                Part(
+                    name, "Sum" if len(reads) > 1 else "Conv", reads, backend * (backend != _FIRST)
+                )
                 for name, (backend, reads) in self.layers.items()
             )
         )
@@ -87,7 +91,7 @@ class Sandbox:
 
     def with_layer(self, after: str = "") -> "Sandbox":
         name = next(letter for letter in _NAMES if letter not in self.layers)
-        return Sandbox(self.layers | {name: Cell(BACKENDS["gpu"], (after,) if after else ())})
+        return Sandbox(self.layers | {name: Cell(_FIRST, (after,) if after else ())})
 
     def without_layer(self, gone: str) -> "Sandbox":
         """Its readers take over its inputs, so that the graph does not fall apart."""

@@ -26,4 +26,5 @@ def _register(app: Dash, library: Library) -> None:
     app.server.add_url_rule("/learn/sketch.onnx", view_func=sketch_file)
 
 
-TAB = Tab("learn", "Learn", 40, _page, kept=("learn", "done", "sketch"), register=_register)
+_KEPT = ("learn", "done", "sketch", "try.on", "try.algorithm")
+TAB = Tab("learn", "Learn", 40, _page, kept=_KEPT, register=_register)

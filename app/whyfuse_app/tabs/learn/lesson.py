@@ -8,8 +8,8 @@ from dash import html
 from dash.development.base_component import Component
 
 from whyfuse.explain import Note
-from whyfuse.graph import Layer
-from whyfuse.view import StageView, pack_pane
+from whyfuse.graph import Graph, Layer
+from whyfuse.view import Drawing, Node, StageView, pack_pane
 from whyfuse.view.colours import Colouring
 from whyfuse.view.results import AFTER, BEFORE
 from whyfuse_app import state
@@ -69,21 +69,30 @@ class LessonScreen(Screen):
         notes = self.trial.result.why(self._asked.id).notes
         return min(notes, key=lambda note: note.topic != self.lesson.topic, default=None)
 
+    @property
+    def _is_in_words(self) -> bool:
+        return bool(self._note) and (self.lesson.why_in_words or "try.why" in self.visit.params)
+
     def picture(self) -> dict[str, Any]:
         view, note = self.view, self._note
         if not self.is_revealed:
-            return picture([pack_pane(view.drawing(), AFTER)], "lesson")
-        panes = [pack_pane(view.drawing(), AFTER, "After" if self.lesson.beside else "")]
-        if self.lesson.beside and not note:
-            panes.insert(0, pack_pane(view.drawing_before(), BEFORE, "Before"))
+            return picture([pack_pane(_plain(view.drawing(), view.after), AFTER)], "lesson")
+        has_before = self.lesson.beside and not note
+        panes = [pack_pane(_plain(view.drawing(), view.after), AFTER, "After" * has_before)]
+        if has_before:
+            panes.insert(0, pack_pane(_plain(view.drawing_before(), view.before), BEFORE, "Before"))
+        edges = note.edges if note else ()
+        # Two subgraphs are kept apart by a path, which would be a cycle if they were one.
+        is_cycle = note is not None and note.topic == "subgraph"
         return picture(
             panes,
-            "lesson explained" if note else "lesson",
+            "lesson explained" if self._is_in_words else "lesson",
             clicks={layer.id: {"try.why": layer.name} for layer in view.after.order},
             cleared={"try.why": None},
-            current=self._asked.id if self._asked else None,
+            current=self._asked.id if self._asked and self._is_in_words else None,
             nodes=note.culprits if note else (),
-            edges=note.edges if note else (),
+            edges=() if is_cycle else edges,
+            cycle=edges if is_cycle else (),
         )
 
     def head(self) -> Any:
@@ -105,7 +114,7 @@ class LessonScreen(Screen):
         )
 
     def aside(self) -> Any:
-        if not (note := self._note) or not self._asked:
+        if not (note := self._note) or not self._asked or not self._is_in_words:
             return None
         checks = [(rich(claim), reason is None) for claim, reason in note.checks]
         return [
@@ -196,6 +205,27 @@ class LessonScreen(Screen):
                 *buttons,
             ),
         ]
+
+
+def _plain(drawing: Drawing, graph: Graph) -> Drawing:
+    """Without sizes that teach nothing, and with a layer's backend where no outline names it."""
+
+    def plain(node: Node) -> Node:
+        layer = graph.layers[node.id]
+        if layer.kind == "permute":
+            layout = "NHWC" if layer.outputs[0] in graph.channels_last else "NCHW"
+            return node._replace(title=f"permute to {layout}")
+        if layer.kind != "compute" or layer.op == "PreCompiled":
+            return node
+        backend = None if graph.members else graph.backend_of.get(layer.id)
+        return node._replace(subtitle=" · ".join(filter(None, (layer.name, backend))))
+
+    shapes_differ = len({edge.label for edge in drawing.edges} - {""}) > 1
+    return drawing._replace(
+        nodes=list(map(plain, drawing.nodes)),
+        edges=[edge._replace(label=edge.label * shapes_differ) for edge in drawing.edges],
+        clusters=[cluster._replace(label="") for cluster in drawing.clusters],
+    )
 
 
 def _on(lesson: Lesson) -> str:

@@ -10,7 +10,7 @@ from dash.development.base_component import Component
 
 from whyfuse import Result
 from whyfuse.text import Name, Text, count
-from whyfuse.view import Cluster, Drawing, Shape, StageView, pack_pane
+from whyfuse.view import Drawing, Shape, StageView, pack_pane
 from whyfuse.view.palette import backend_colours
 from whyfuse.view.results import AFTER
 from whyfuse_app import state
@@ -47,9 +47,10 @@ from whyfuse_app.visit import Visit
 _VIEWS = {"edit": "Edit", "group": "Group by hand", "compare": "Side by side"}
 _TOOLS = {"backend": "Change backend", "edge": "Connect", "add": "Add after", "remove": "Remove"}
 _HINTS = {
+    EMPTY: "Build a graph, and see how it is divided into subgraphs as you go.",
     "backend": "Click a layer to move it to the next backend. The partition and the copies follow.",
     "edge": "Click a layer, then the layer that should read it. If it already does, the edge goes.",
-    "add": "Click a layer to add one that reads it.",
+    "add": "Click a layer, or the input x, to add one that reads it.",
     "remove": "Click a layer to remove it. Its readers take over its inputs.",
     "group": "Be the selector. Click two layers to put them in one subgraph, and the same two "
     "again to take the second out.",
@@ -108,11 +109,9 @@ class SandboxScreen(Screen):
         if not self.sandbox.layers:
             return picture([], "blank")
         if self.view == "compare":
-            panes = [
-                pack_pane(_drawing(self.sandbox.optimized(name), "Select"), name)
-                for name in self.selectors
-            ]
-            return picture(panes, "wide")
+            # Without outlines the three have one layout, and only their tags differ.
+            panes = [pack_pane(_drawing(self.result, "Assign"), name) for name in self.selectors]
+            return picture(panes, "wide", subgraphs=list(map(self._numbers, self.selectors)))
         ids = {layer.name: layer.id for layer in self.result.stages["Import"].graph.order}
         clicks = {ids[name]: self._click(name) for name in self.sandbox.layers}
         if self.tool == "add":
@@ -128,25 +127,17 @@ class SandboxScreen(Screen):
             arcs = [(way[-1], way[0], "refused")] if way else []
             return picture([pane], "sandbox", edges=pairwise(way), arcs=arcs, **shared)
         return picture(
-            [pack_pane(self._grouped_drawing(ids), AFTER)],
+            [pack_pane(_drawing(self.result, "Assign"), AFTER)],
             "sandbox",
+            subgraphs=[{ids[name]: number for name, number in self.grouping.number_of.items()}],
             nodes=[ids[name] for name in self.verdict.mixed],
             cycle=[] if self.verdict.mixed else [(ids[a], ids[b]) for a, b in self.verdict.cycle],
             **shared,
         )
 
-    def _grouped_drawing(self, ids: Mapping[str, int]) -> Drawing:
-        """Dashed outlines, since solid ones would move the layers and cannot hold a cycle."""
-        drawing, number_of = _drawing(self.result, "Assign"), self.grouping.number_of
-        nodes = [
-            node._replace(subtitle=f"{node.subtitle} · subgraph {number_of[node.title]}")
-            if node.title in number_of
-            else node
-            for node in drawing.nodes
-        ]
-        groups = (group for group in self.grouping.groups if len(group) > 1)
-        clusters = [Cluster("", [ids[name] for name in group]) for group in groups]
-        return drawing._replace(nodes=nodes, clusters=clusters)
+    def _numbers(self, selector: str) -> dict[int, int]:
+        subgraph_of = self.sandbox.optimized(selector).graph.subgraph_of
+        return {id_: subgraph.id + 1 for id_, subgraph in subgraph_of.items()}
 
     def _added(self, after: str) -> Changes:
         return {} if self.sandbox.is_full else _becomes(self.sandbox.with_layer(after))
@@ -181,7 +172,8 @@ class SandboxScreen(Screen):
         rows = [html.Div([html.Div(counts, className="counts"), views], className="learn-row")]
         if self.view == "edit":
             tools = segmented("try.tool", "What a click on a layer does", _TOOLS, self.tool)
-            add = button("Add a layer", "learn-add", self._added(""), not self.sandbox.layers)
+            last = next(reversed(self.sandbox.layers), "")
+            add = button("Add a layer", "learn-add", self._added(last), primary=not last)
             rows.append(html.Div([tools, add], className="learn-row"))
         return rows
 
@@ -207,11 +199,9 @@ class SandboxScreen(Screen):
     def right(self) -> Any:
         if self.view == "compare":
             return None
-        body: list[Any] = Prose().paragraphs(_HINTS[self.tool])
+        body: list[Any] = Prose().paragraphs(_HINTS[self.tool if self.sandbox.layers else EMPTY])
         if self.first:
-            body.append(
-                card(None, html.P(["Now click the second layer, after ", chip(self.first), "."]))
-            )
+            body.append(card(None, html.P([chip(self.first), " is picked. Now click the other."])))
         if self.way_back:
             why = html.P(rich(why_no_edge(self.way_back)))
             body.append(card("That edge would close a cycle", why, tone="alert"))

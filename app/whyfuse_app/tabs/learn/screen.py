@@ -53,6 +53,7 @@ def picture(
     arcs: Iterable[tuple[int, int, str]] = (),
     cycle: Pairs = (),
     cleared: Mapping[str, None] = {},
+    subgraphs: Sequence[Mapping[int, int]] = (),
     run: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """What assets/learn.js shows. `mode` chooses the columns, in assets/learn.css.
@@ -60,6 +61,7 @@ def picture(
     `clicks` has the change that a click on each node makes, and `cleared` that of a click beside
     them. `nodes`, `edges` and the labelled `arcs` are marked as at fault. So are the edges of a
     `cycle` between groups, with an arc wherever it goes on from another member of a group.
+    `subgraphs` has, for each pane, the subgraph's number that each node is tagged with.
     """
     return {
         "scene": pack_scene(panes),
@@ -70,6 +72,7 @@ def picture(
         "marks": {"nodes": list(nodes), "edges": list(edges)},
         "arcs": list(arcs),
         "cycle": list(cycle),
+        "subgraphs": [{str(id_): n for id_, n in each.items()} for each in subgraphs],
         "run": run,
     }
 

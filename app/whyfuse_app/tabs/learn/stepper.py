@@ -125,7 +125,7 @@ class StepperScreen(Screen):
                 actions(button("Back to the lesson", "learn-back", {"learn": self.lesson.name}))
             ]
         if self.on in presets():
-            return [note(f"This graph: {presets()[self.on].about}")]
+            return [note(presets()[self.on].about)]
         if self.centre is None and not self.is_too_large:
             return []
         where = "the first exit from the backend" if self.centre is None else "your layer"
