@@ -30,6 +30,7 @@ class Comparison:
     after: Outline
     regions: Sequence[Region]  # in the order in which the first model computes them
     is_related: bool = True
+    interface: Sequence[str] = ()  # what changed about the inputs and outputs
     warnings: Sequence[str] = ()
     agreement: Agreement | None = None
     onnxruntime: RuntimeFacts | None = None
@@ -56,7 +57,9 @@ class Comparison:
         if not self.is_related:
             return f"{self.before.name} and {self.after.name} have nothing in common."
         if self.kinds.keys() <= {"same"}:
-            return f"No difference: all {count(len(self.before.items), self.noun)} are the same."
+            if self.interface:
+                return "Every node is the same, but the inputs or outputs changed."
+            return f"Every {self.noun} is the same."
         kinds = ", ".join(f"{self.kinds[kind]:,} {kind}" for kind in KINDS if self.kinds[kind])
         sizes = f"{len(self.before.items):,} → {count(len(self.after.items), self.noun)}"
         return f"{sizes}. Regions: {kinds}."
@@ -122,6 +125,7 @@ class Comparison:
                 {"kind": c.kind, "title": c.title, "count": len(c.regions), "regions": [*c.regions]}
                 for c in self.summary
             ],
+            "interface": list(self.interface),
             "warnings": list(self.warnings),
         }
         if agreement := self.agreement:

@@ -30,6 +30,7 @@ def compare_models(
         after=outlines[1],
         regions=found.regions,
         is_related=found.is_related,
+        interface=found.interface,
         agreement=agreement,
         warnings=[
             f"Some weights of {each.model.name} were compared by shape and type alone. {problem}"

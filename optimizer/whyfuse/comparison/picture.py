@@ -8,6 +8,7 @@ from whyfuse.comparison.region import KINDS, Region
 from whyfuse.comparison.wording import provider_name
 from whyfuse.gc_pause import gc_paused
 from whyfuse.runtime.profiles import format_ms
+from whyfuse.text import count
 from whyfuse.view import Badge, Cluster, Drawing, Node, Shape, pack_pane, pack_scene
 from whyfuse.view.palette import NEUTRAL, RAMP, backend_colours, ramp_colour
 from whyfuse.view.results import AFTER, BEFORE
@@ -25,11 +26,15 @@ _MOST_CHIPS = 4
 def scene_of(comparison: Comparison, subject: str = "") -> Packed:
     with gc_paused():
         painter = _Painter(comparison)
-        panes = [
-            pack_pane(painter.drawing(side), PANES[side], outline.name)
-            for side, outline in enumerate(painter.outlines)
-        ]
+        titles = pane_titles(comparison)
+        panes = [pack_pane(painter.drawing(side), PANES[side], titles[side]) for side in (0, 1)]
         return pack_scene(panes, subject)
+
+
+def pane_titles(comparison: Comparison) -> tuple[str, str]:
+    if comparison.settings:
+        return comparison.before.name, comparison.after.name
+    return "Before", "After"
 
 
 def legend_of(comparison: Comparison, colouring: str) -> dict[str, int]:
@@ -90,13 +95,12 @@ class _Painter:
             backend = comparison.after.items[region.after[0]].backend
         ms = self._times.get(index)
         time = NEUTRAL if ms is None else ramp_colour(ms / self._slowest)
-        subtitle = node.subtitle
-        if ms is not None and len(self._ids[side][index]) == 1:
-            subtitle = f"{format_ms(ms)} ms · {subtitle}"
+        chips = node.chips or self._chips(region, side, node)
+        if ms is not None and side == 0 and node.id == self._ids[0][index][0]:
+            chips = (f"{format_ms(ms)} ms", *chips)
         is_first = comparison.agreement and comparison.agreement.parts_at == index
         return node._replace(
-            subtitle=subtitle,
-            chips=node.chips or self._chips(region, side, node),
+            chips=chips,
             colours=(
                 KIND_COLOURS[region.kind],
                 self._backends.get(backend, NEUTRAL),
@@ -121,7 +125,9 @@ class _Painter:
         ops = [comparison.before.items[at].op for at in region.before[: _MOST_CHIPS + 1]]
         if len(ops) > _MOST_CHIPS or len(set(ops)) < len(ops):
             return (f"was {len(region.before):,} nodes",)
-        return tuple(ops[1:] if node.title.endswith(ops[0]) else ops) or ("replaced",)
+        if len(ops) == 1:
+            return (f"was {ops[0]}" if ops[0] != node.title else "replaced",)
+        return tuple(ops[1:] if node.title.endswith(ops[0]) else ops)
 
     def _clusters(self, side: int) -> Iterator[Cluster]:
         other: Outline = self.outlines[1 - side]
@@ -129,7 +135,6 @@ class _Painter:
             ids = self._ids[side][index]
             if region.kind != "replaced" or region.note or len(ids) < 2:
                 continue
-            words = [f"{('became', 'was')[side]} {other.ops_of(region.sides[1 - side])}"]
-            if index in self._times:
-                words.append(f"{format_ms(self._times[index])} ms")
-            yield Cluster(" · ".join(["uncertain"] * bool(region.doubt) + words), ids)
+            keys = region.sides[1 - side]
+            what = other.ops_of(keys) if len(keys) == 1 else count(len(keys), self._comparison.noun)
+            yield Cluster("uncertain" if region.doubt else f"{('became', 'was')[side]} {what}", ids)

@@ -18,11 +18,11 @@ CONTRAST_TITLES = {
     "neither": "Neither fused",
 }
 DIAGNOSIS = "whyfuse's diagnosis, not ONNX Runtime's own"
-COUNTED = {
-    "layers": "layers",
-    "subgraphs": "subgraphs",
-    "copies": "copies",
-    "missed": "missed fusions",
+_COUNTED = {
+    "layers": ("layer", "layers"),
+    "subgraphs": ("subgraph", "subgraphs"),
+    "copies": ("copy", "copies"),
+    "missed": ("missed fusion", "missed fusions"),
 }
 _MOST_LINES = 25
 _MOST_SLOW = 5
@@ -30,6 +30,16 @@ _MOST_SLOW = 5
 
 def times(number: int) -> str:
     return {1: "once", 2: "twice"}.get(number, f"{number:,} times")
+
+
+def figure(old: int, new: int, one: str, many: str) -> tuple[str, str]:
+    """A count that may have changed, and its noun."""
+    return f"{old:,} → " * (old != new) + f"{new:,}", one if new == 1 else many
+
+
+def figures(facts: SettingsFacts) -> list[tuple[str, str]]:
+    old, new = (each._asdict() for each in facts.counts)
+    return [figure(old[key], new[key], *nouns) for key, nouns in _COUNTED.items()]
 
 
 def provider_name(provider: str) -> str:
@@ -90,6 +100,9 @@ def lines(comparison: Comparison) -> Iterator[Line]:
     if comparison.summary:
         yield 0, ""
     yield from _limited(list(_changes(comparison)))
+    if comparison.interface:
+        yield 0, ""
+        yield from _limited([(0, line) for line in comparison.interface])
     if doubts := [region for region in comparison.regions if region.doubt]:
         yield from ((0, ""), (0, f"{count(len(doubts), 'region is', 'regions are')} uncertain"))
         yield from _limited([(2, f"At `{site_name(comparison, x)}`: {x.doubt}") for x in doubts])
@@ -142,8 +155,7 @@ def _runtime(comparison: Comparison, facts: RuntimeFacts) -> Iterator[Line]:
 def _settings(facts: SettingsFacts) -> Iterator[Line]:
     yield 0, ""
     yield from ((0, f"{name}: {old} → {new}") for name, (old, new) in facts.changed.items())
-    old, new = (each._asdict() for each in facts.counts)
-    yield 0, ", ".join(f"{old[key]:,} → {new[key]:,} {noun}" for key, noun in COUNTED.items())
+    yield 0, ", ".join(map(" ".join, figures(facts)))
     for move in facts.moves:
         yield 2, f"{count(len(move.sources), 'node')} moved from {move.before} to {move.after}"
     yield from ((2, f"{rule_in_words(x)}, {times(len(x.sites))}") for x in facts.rules)

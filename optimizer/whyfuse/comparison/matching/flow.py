@@ -1,17 +1,24 @@
 """A step's neighbours in the flow of data, seen through the leftovers that only hand a value on."""
 
+from collections.abc import Iterable
+
 from whyfuse.comparison.matching import families
 from whyfuse.comparison.matching.steps import Feed, Step
 
 
+def note_passing(leftovers: Iterable[Step]) -> None:
+    """Call it once the links are final, with the steps in their order."""
+    for step in leftovers:
+        if step.op in families.PASSING and len(step.flow) == 1:
+            step.hands_on = passed(step.flow[0])
+
+
 def passes(step: Step) -> bool:
-    return step.op in families.PASSING and not step.link and len(step.flow) == 1
+    return step.hands_on is not None
 
 
 def passed(feed: Feed) -> Feed:
-    while passes(feed.step):
-        feed = feed.step.flow[0]
-    return feed
+    return feed.step.hands_on or feed
 
 
 def sources_of(step: Step) -> list[Step]:

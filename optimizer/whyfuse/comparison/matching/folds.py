@@ -26,12 +26,12 @@ def takes(link: Link, step: Step, is_behind: bool) -> bool:
         return own.op != other.op
     if step.family == own.family or {step.family, own.family} <= {"Relu", "Clip"}:
         is_chained = len(step.flow) == 1 or len(own.flow) != len(other.flow)
-        is_chained = is_chained or not step.carries_data or step.op == "Concat"
+        is_chained = is_chained or step.is_size or step.op == "Concat"
         return (
             is_chained and own.family not in families.WEIGHTED and own.signature != other.signature
         )
     # A variant that is not taken apart into steps may end in anything.
-    return is_behind and own.op != other.op and step.family in ops.ACTIVATIONS | {"Add"}
+    return is_behind and own.op != other.op and step.family in ops.ACTIVATIONS | ops.ARITHMETIC
 
 
 def folds_backward(link: Link, step: Step) -> bool:

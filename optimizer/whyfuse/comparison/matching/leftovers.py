@@ -5,13 +5,21 @@ from collections.abc import Iterable, Iterator
 
 from whyfuse.comparison.matching import families
 from whyfuse.comparison.matching.disjoint import DisjointSets
-from whyfuse.comparison.matching.flow import only_reader, passed, passes, readers_of, sources_of
+from whyfuse.comparison.matching.flow import (
+    note_passing,
+    only_reader,
+    passed,
+    passes,
+    readers_of,
+    sources_of,
+)
 from whyfuse.comparison.matching.folds import folds_backward, takes
-from whyfuse.comparison.matching.links import links_of
+from whyfuse.comparison.matching.links import links_of, source_of
 from whyfuse.comparison.matching.search import Gaps
 from whyfuse.comparison.matching.steps import Feed, Link, Sides, Step
 from whyfuse.comparison.matching.weights import Print
 
+_MOST_FOLLOWED = 64  # leftovers
 _MOST_SHARERS = 4  # a leftover that more groups read stays apart, so as not to glue them all
 
 EITHER_WAY = "Either neighbour could have taken in the nodes between them."
@@ -25,6 +33,7 @@ class Groups:
         self.links = links_of(sides)
         self._gaps = Gaps(sides)
         self.leftovers = [s for steps in self._gaps.steps for s in steps if s.is_node]
+        note_passing(self.leftovers)
         self._hosted: set[Step] = set()  # leftovers that a link took in
         self._behind: set[Step] = set()  # of the hosted steps, those after their link
         for link in self.links:
@@ -32,8 +41,9 @@ class Groups:
             for step in others:
                 self.sets.join(first, step)
         self._find_hosts(sides)
-        self._join_cones()
-        self._join_across()
+        facing = list(self._facing_leftovers())
+        self._join_cones({step for pair in facing for step in pair})
+        self._join_across(facing)
         self._join_reorders()
         for side in sides:
             first_of: dict[int, Step] = {}
@@ -88,11 +98,12 @@ class Groups:
             if first:
                 self._behind.add(step)
 
-    def _join_cones(self) -> None:
-        """A leftover goes with the leftovers that read it. Sizes and data stay apart."""
+    def _join_cones(self, faced: set[Step]) -> None:
+        """A leftover goes with the leftovers that read it, unless the other model has its value
+        too. Sizes and data stay apart."""
         shared: list[tuple[Step, list[Step]]] = []
         for step in reversed(self.leftovers):
-            if not self.is_loose(step):
+            if not self.is_loose(step) or step in faced:
                 continue
             readers = [r for r in readers_of(step) if r.carries_data == step.carries_data]
             loose = [r for r in readers if self.is_loose(r)]
@@ -107,17 +118,19 @@ class Groups:
             else:
                 self.doubts[step] = SHARED
 
-    def _join_across(self) -> None:
+    def _facing_leftovers(self) -> Iterator[tuple[Step, Step]]:
         """Leftovers that feed the same slot of a link, one in each model, replace each other."""
-        replaced: list[Step] = []
         for link in self.links:
             for before, after in _step_pairs(link):
-                for feeds in self.facing(before, after):
+                for feeds in self._facing(before, after):
                     a, b = (self._entry(feed).step for feed in feeds)
                     if self.is_loose(a) and self.is_loose(b):
-                        self.sets.join(a, b)
-                        replaced.append(a)
-        roots = set(map(self.sets.find, replaced))
+                        yield a, b
+
+    def _join_across(self, facing: list[tuple[Step, Step]]) -> None:
+        for pair in facing:
+            self.sets.join(*pair)
+        roots = {self.sets.find(step) for step, _ in facing}
         # Arithmetic at either end of a replaced pattern may be part of it, and not of a fold.
         doubtful = [
             (step, neighbour)
@@ -142,14 +155,11 @@ class Groups:
 
     def _join_enclosed(self) -> None:
         """An Identity or a Cast between two steps of one group is inside it."""
-        following: dict[Step, set[Step]] = defaultdict(set)
-        for step in filter(passes, reversed(self.leftovers)):
-            for reader, _ in step.flow_readers:
-                following[step] |= following[reader] if passes(reader) else {reader}
-        for step, readers in following.items():
-            source = self.sets.find(passed(step.flow[0]).step)
-            if source in map(self.sets.find, readers):
-                self.sets.join(source, step)
+        for step in reversed(self.leftovers):
+            if step.hands_on:
+                group = self.sets.find(step.hands_on.step)
+                if any(self.sets.find(reader) is group for reader, _ in step.flow_readers):
+                    self.sets.join(group, step)
 
     def _entry(self, feed: Feed) -> Feed:
         """What a link reads, from before the steps that it took in ahead of itself."""
@@ -158,7 +168,18 @@ class Groups:
             feed = passed(feed.step.flow[0])
         return feed
 
-    def facing(self, before: Step, after: Step) -> Iterator[tuple[Feed, Feed]]:
+    def rewired(self, before: Step, after: Step) -> Iterator[tuple[Feed, Feed]]:
+        """The feeds of two linked steps that come from different places."""
+        for feeds in self._facing(before, after):
+            a, b = sorted(map(passed, feeds), key=lambda feed: not feed.step.link)
+            if not a.step.link:
+                continue
+            is_other_output = a.step.link is b.step.link and a.output != b.output
+            is_apart = self.sets.find(a.step) is not self.sets.find(b.step)
+            if is_other_output or (is_apart and not _may_follow(b, source_of(a))):
+                yield feeds
+
+    def _facing(self, before: Step, after: Step) -> Iterator[tuple[Feed, Feed]]:
         """The feeds of two linked steps that play the same part."""
         for is_data in (True, False):
             a, b = (
@@ -194,6 +215,19 @@ class Groups:
         if step.link:
             return (step.link.value, output) if is_direct else (step.link.rank, output)
         return feed if is_direct else self._gaps.origin[step]
+
+
+def _may_follow(feed: Feed, source: tuple[int, int]) -> bool:
+    """Whether a feed carries this linked value, or something that leftovers made of it."""
+    stack, seen = [feed], set[Step]()
+    while stack and len(seen) < _MOST_FOLLOWED:
+        feed = stack.pop()
+        if feed.step.link and source_of(feed) == source:
+            return True
+        if not feed.step.link and feed.step not in seen:
+            seen.add(feed.step)
+            stack += feed.step.flow
+    return bool(stack)
 
 
 def _weights(step: Step) -> Iterable[Print]:

@@ -10,11 +10,22 @@ from whyfuse.comparison.matching.steps import Feed, Link, Sides, Step
 _FARTHEST_READER = 64  # steps looked through to tell duplicates apart
 
 
-class Linker:
-    """Makes links, and all those that they imply."""
+class Pairer:
+    """Makes the links that it is given."""
 
     def __init__(self, sides: Sides) -> None:
         self.sides = sides
+
+    def link(self, pairs: Iterable[tuple[Step, Step]]) -> None:
+        for before, after in pairs:
+            Link([before], [after])
+
+
+class Linker(Pairer):
+    """Also makes all those that they imply."""
+
+    def __init__(self, sides: Sides) -> None:
+        super().__init__(sides)
         self._waiting = {step: len(step.feeds) for side in sides for step in side.steps}
         self._ready = [step for side in sides for step in side.steps if not step.feeds]
         self._by_value: dict[Hashable, Link] = {}
@@ -126,8 +137,12 @@ def links_of(sides: Sides) -> list[Link]:
     return list(dict.fromkeys(step.link for step in sides[0].steps if step.link))
 
 
-def split_duplicates(sides: Sides) -> None:
-    """Tell the steps of a link apart by what reads them. Those that were merged stay together."""
+def split_duplicates(sides: Sides) -> bool:
+    """Tell the steps of a link apart by what reads them. Those that were merged stay together.
+
+    Returns whether any step was left without a link.
+    """
+    has_freed = False
     for link in sorted(links_of(sides), key=lambda each: -each.rank):
         steps = [*link.steps[0], *link.steps[1]]
         if len(steps) == 2:
@@ -149,6 +164,8 @@ def split_duplicates(sides: Sides) -> None:
                 rest[1].extend(after)
         if all(rest):
             _relink(*rest, link.value)
+        has_freed |= any(rest) and not all(rest)
+    return has_freed
 
 
 def _relink(before: list[Step], after: list[Step], value: int) -> None:

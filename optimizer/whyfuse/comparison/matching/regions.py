@@ -7,9 +7,8 @@ from typing import NamedTuple
 from whyfuse.comparison.matching import families
 from whyfuse.comparison.matching.constants import match_constants
 from whyfuse.comparison.matching.differences import differences
-from whyfuse.comparison.matching.flow import passed
+from whyfuse.comparison.matching.interface import have_same_interface, interface_changes
 from whyfuse.comparison.matching.leftovers import Groups
-from whyfuse.comparison.matching.links import source_of
 from whyfuse.comparison.matching.steps import Link, Sides, Step
 from whyfuse.comparison.matching.widening import widen
 from whyfuse.comparison.region import Difference, Region
@@ -26,6 +25,7 @@ class Match(NamedTuple):
     # The names of the inputs, and of the outputs, that correspond.
     inputs: list[tuple[str, str]]
     outputs: list[tuple[str, str]]
+    interface: list[str]  # what changed about them
 
 
 def form_regions(sides: Sides) -> Match:
@@ -36,7 +36,7 @@ def form_regions(sides: Sides) -> Match:
             Region("removed", tuple(range(counts[0])), ()),
             Region("added", (), tuple(range(counts[1]))),
         ]
-        return Match([each for each in regions if each.before or each.after], False, [], [])
+        return Match([each for each in regions if each.before or each.after], False, [], [], [])
     widen(sides, groups)
     members: dict[Step, list[Step]] = defaultdict(list)
     for step in _in_shared_order(sides):
@@ -45,7 +45,8 @@ def form_regions(sides: Sides) -> Match:
     doubts = {groups.sets.find(step): doubt for step, doubt in groups.doubts.items()}
     regions = [_region(steps, doubts.get(root, ""), groups) for root, steps in members.items()]
     regions += _constant_regions(sides, regions)
-    return Match(regions, True, _names(sides[0].inputs), _names(sides[0].outputs))
+    names = _names(sides[0].inputs), _names(sides[0].outputs)
+    return Match(regions, True, *names, list(interface_changes(sides, groups)))
 
 
 def _names(ends: Sequence[Step]) -> list[tuple[str, str]]:
@@ -54,20 +55,23 @@ def _names(ends: Sequence[Step]) -> list[tuple[str, str]]:
 
 def _are_related(sides: Sides, links: Sequence[Link]) -> bool:
     pairs = [(link.steps[0][0], link.steps[1][0]) for link in links]
-    nodes = [(a, b) for a, b in pairs if a.is_node]
-    if any(
-        a.op == families.CUT or (a.has_weights and a.signature == b.signature) for a, b in pairs
-    ):
+    if any(a.op == families.CUT or (a.signs() and a.signs() == b.signs()) for a, b in pairs):
         return True
-    size = min(sum(s.is_node for s in side.steps) for side in sides)
-    if nodes:
-        return len(nodes) >= _LEAST_SHARED * size
-    # A small model may be one pattern that was replaced whole.
-    ends = [step for side in sides for step in (*side.inputs, *side.outputs)]
-    return size <= _MOST_SURE and all(
-        step.link and step.tensor.static_shape in (None, step.link.steps[0][0].tensor.static_shape)
-        for step in ends
-    )
+    if not sides[0].prints.trained.isdisjoint(sides[1].prints.trained):
+        return True
+    size = min(sum(step.is_node for step in side.steps) for side in sides)
+    nodes = [(a, b) for a, b in pairs if a.is_node]
+    have_weights = all(any(step.has_weights for step in side.steps) for side in sides)
+    if have_weights and size > _MOST_SURE and len(nodes) < _LEAST_SHARED * size:
+        return False
+    # Any two models have a Relu or a Reshape in common; that alone is no kinship.
+    telling = sum(a.has_weights and _weight_shapes(a) == _weight_shapes(b) for a, b in nodes)
+    unlinked = sum(s.is_node and not s.link for side in sides for s in side.steps)
+    return bool(telling) or len(nodes) > unlinked or have_same_interface(sides)
+
+
+def _weight_shapes(step: Step) -> list[tuple[int, ...]]:
+    return [each.shape for each in step.constants.values()][:1]
 
 
 def _in_shared_order(sides: Sides) -> list[Step]:
@@ -90,8 +94,8 @@ def _region(steps: Sequence[Step], doubt: str, groups: Groups) -> Region:
     if len(before) == len(after) == 1 and _op(sided[0][0]) == _op(sided[1][0]):
         found = tuple(dict.fromkeys(_differences(sided, groups)))
         return Region("changed" if found else "same", before, after, found)
-    unlinked = [sum(not s.link and s.family in families.WEIGHTED for s in x) for x in sided]
-    if min(len(before), len(after)) > _MOST_SURE or min(unlinked) > 1:
+    unlinked = [any(not s.link and s.family in families.WEIGHTED for s in x) for x in sided]
+    if min(len(before), len(after)) > _MOST_SURE or all(unlinked):
         doubt = doubt or UNTOLD
     is_merge = all(step.link for step in steps) and len({step.link for step in steps}) == 1
     note = "duplicates" if is_merge and len(before) != len(after) else "sizes" * is_size
@@ -111,13 +115,9 @@ def _differences(sided: Sequence[Sequence[Step]], groups: Groups) -> Iterator[Di
         yield Difference("attributes", "parts", *(" + ".join(s.op for s in x) for x in sided))
     for before, after in pairs:
         yield from differences(before, after)
-        for feeds in groups.facing(before, after):
-            a, b = map(passed, feeds)
-            if not a.step.link or not b.step.link or source_of(a) == source_of(b):
-                continue
-            if a.step.link is b.step.link or groups.sets.find(a.step) != groups.sets.find(b.step):
-                names = before.inputs[feeds[0].slot], after.inputs[feeds[1].slot]
-                yield Difference("inputs", f"input {feeds[0].slot}", *names)
+        for old, new in groups.rewired(before, after):
+            names = before.inputs[old.slot], after.inputs[new.slot]
+            yield Difference("inputs", f"input {old.slot}", *names)
 
 
 def _constant_regions(sides: Sides, regions: Sequence[Region]) -> Iterator[Region]:

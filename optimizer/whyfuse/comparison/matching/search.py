@@ -12,7 +12,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from whyfuse.comparison.matching import families
-from whyfuse.comparison.matching.links import Linker, split_duplicates, unique_pairs
+from whyfuse.comparison.matching.links import Linker, Pairer, split_duplicates, unique_pairs
 from whyfuse.comparison.matching.steps import Side, Sides, Step
 
 _MOST_ROUNDS = 8
@@ -37,16 +37,8 @@ def _same_values(step: Step) -> Hashable:
     return (step.family, *digests) if step.has_weights else None
 
 
-def _channels_first(step: Step) -> bool:
-    return step.family == "Conv" or bool(step.attributes.get("transB"))
-
-
 def _rescaled_weights(step: Step) -> Hashable:
-    slot = step.weight_slot()
-    if slot is None:
-        return None
-    signs = step.side.prints.signs(step.inputs[slot], _channels_first(step))
-    return (step.family, signs) if signs else None
+    return (step.family, signs) if (signs := step.signs()) else None
 
 
 def _weight_shape(step: Step) -> Hashable:
@@ -54,7 +46,7 @@ def _weight_shape(step: Step) -> Hashable:
     if slot is None:
         return None
     shape = step.constants[slot].shape
-    return step.family, shape if _channels_first(step) else shape[::-1]
+    return step.family, shape if step.has_channels_first else shape[::-1]
 
 
 def _settled(label: Callable[[Step], Hashable]) -> Callable[[Step], Hashable]:
@@ -94,6 +86,12 @@ def find_links(sides: Sides) -> None:
     for ends in ((before.inputs, after.inputs), (before.outputs, after.outputs)):
         gaps = _apply(linker, gaps, gaps.ends(*ends))
         gaps = _apply(linker, gaps, _by_position(*ends))
+    _search(linker, gaps)
+    if split_duplicates(sides):  # what turned out to be no duplicate may have a match of its own
+        _search(Pairer(sides), Gaps(sides))
+
+
+def _search(linker: Pairer, gaps: "Gaps") -> None:
     for _ in range(_MOST_ROUNDS):
         start = gaps
         for evidence in _EVIDENCE:
@@ -102,10 +100,9 @@ def find_links(sides: Sides) -> None:
             gaps = _apply(linker, gaps, gaps.neighbours())
         if gaps is start:
             break
-    split_duplicates(sides)
 
 
-def _apply(linker: Linker, gaps: "Gaps", pairs: Pairs) -> "Gaps":
+def _apply(linker: Pairer, gaps: "Gaps", pairs: Pairs) -> "Gaps":
     if not pairs:
         return gaps
     linker.link(pairs)
@@ -160,7 +157,9 @@ class Gaps:
                     (each.link.rank, output) if each.link else origin[each]
                     for each, output, _ in step.flow
                 ]
-                self.origins[step] = tuple(sorted(places) if step.commutes else places)
+                # A quantized layer may also read its input's scale and zero point.
+                own = places[:1] if step.weight_slot() is not None else places
+                self.origins[step] = tuple(sorted(own) if step.commutes else own)
                 origin[step] = max(places, default=_NO_ORIGIN)
             for step in reversed(steps):
                 sink[step] = min(
@@ -191,7 +190,7 @@ class Gaps:
 
         def placed(ends: slice) -> Pairs:
             keyed = (
-                [((key, depth[step][ends]), step) for step, key in each.items()]
+                _without_twins(((key, depth[step][ends]), step) for step, key in each.items())
                 for each, depth in zip(keys, depths, strict=True)
             )
             return list(unique_pairs(*keyed))
@@ -232,6 +231,12 @@ class Gaps:
             for steps in self.steps
         )
         return [(a, b) for a, b in unique_pairs(*keyed) if self.sink[a] != self.sink[b]]
+
+
+def _without_twins(keyed: Iterable[tuple[Hashable, Step]]) -> list[tuple[Hashable, Step]]:
+    """Of steps that do the same to the same inputs in the same place, any one will do."""
+    firsts = {(key, step.signature, *step.feeds): (key, step) for key, step in reversed([*keyed])}
+    return list(firsts.values())
 
 
 def _alone_anywhere(keys: dict[Step, tuple[Hashable, ...]]) -> dict[Step, tuple[Hashable, ...]]:

@@ -29,6 +29,7 @@ class Step:
         "feeds",
         "flow",
         "flow_readers",
+        "hands_on",
         "index",
         "inputs",
         "is_size",
@@ -57,6 +58,7 @@ class Step:
         self.flow: list[Feed] = []
         self.flow_readers: list[tuple[Step, int]] = []
         self.link: Link | None = None
+        self.hands_on: Feed | None = None  # for an unlinked Identity or the like: whose value
 
     @property
     def is_node(self) -> bool:
@@ -77,6 +79,18 @@ class Step:
             each.dtype not in dtypes.INDICES and math.prod(each.shape) >= _FEWEST_WEIGHTS
             for each in self.constants.values()
         )
+
+    @property
+    def has_channels_first(self) -> bool:
+        """Whether the first axis of its weights is that of the output's channels."""
+        return self.family == "Conv" or bool(self.attributes.get("transB"))
+
+    def signs(self) -> bytes:
+        """The pattern of its weights' signs, or nothing if they show none."""
+        slot = self.weight_slot()
+        if slot is None:
+            return b""
+        return self.side.prints.signs(self.inputs[slot], self.has_channels_first)
 
     def weight_slot(self) -> int | None:
         """Where a convolution or a product has its largest constant."""

@@ -36,6 +36,7 @@ class Fingerprints:
         self.model = model
         self.graph = graph = model.imported(model.dims, freeze_weights=False)[1].graph
         self.problems: dict[str, None] = {}
+        self.trained: set[bytes] = set()  # the digests of weights too varied to recur by chance
         self._prints: dict[str, Print] = {}
         self._signs: dict[str, tuple[bytes, bytes]] = {}
         self._attributes: dict[tuple[str, int], dict[str, Hashable]] = {}
@@ -102,7 +103,13 @@ class Fingerprints:
         if array.size <= 16:
             return Print(value.dtype, value.shape, array.tobytes())
         data = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
-        return Print(value.dtype, value.shape, hashlib.sha1(data, usedforsecurity=False).digest())
+        digest = hashlib.sha1(data, usedforsecurity=False).digest()
+        if (
+            array.dtype.kind == "f"
+            and len(set(array.flat[:_FEWEST_SIGNS].tolist())) > _FEWEST_SIGNS // 2
+        ):
+            self.trained.add(digest)
+        return Print(value.dtype, value.shape, digest)
 
     def attributes(self, op: str, layer: Layer) -> dict[str, Hashable]:
         """A layer's attributes as those of `op`, without the ones that say nothing."""

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from whyfuse.comparison.matching import families
 from whyfuse.comparison.matching.flow import passed, readers_of, sources_of
 from whyfuse.comparison.matching.folds import takes
-from whyfuse.comparison.matching.leftovers import Groups
+from whyfuse.comparison.matching.leftovers import SHARED, Groups
 from whyfuse.comparison.matching.steps import Sides, Step
 
 _FARTHEST = 3  # links
@@ -28,12 +28,17 @@ def widen(sides: Sides, groups: Groups) -> None:
         if step.carries_data and groups.is_loose(step):
             members[groups.sets.find(step)].append(step)
     fused = {groups.sets.find(link.steps[0][0]) for link in groups.links}
+    shared = {groups.sets.find(step) for step, doubt in groups.doubts.items() if doubt == SHARED}
     joins = []
     for root, steps in members.items():
         if all(step.family in families.RESTLESS for step in steps):
             continue
         is_replaced = len({step.side for step in steps}) == 2
-        if is_replaced and _inputs(steps, 0, groups) == _inputs(steps, 1, groups):
+        if is_replaced and len(steps) == 2 and steps[0].signature == steps[1].signature:
+            continue  # one node that reads something else
+        odd = _inputs(steps, 0, groups) ^ _inputs(steps, 1, groups)
+        # What many regions read is in doubt itself, and would drag them all into one.
+        if root in shared or (is_replaced and (not odd or odd & shared)):
             continue
         if root in fused and not is_replaced:  # a part of a fused op
             continue
@@ -128,8 +133,10 @@ def _merge_cycles(sides: Sides, groups: Groups) -> None:
         return
     import networkx as nx
 
+    in_both = set.intersection(*(set(map(find, side.steps)) for side in sides))
     for cycle in nx.strongly_connected_components(nx.DiGraph(following)):
         first, *rest = cycle
         for step in rest:
             groups.sets.join(first, step)
-            groups.doubts[step] = CROSSED
+        if len(cycle & in_both) > 1:  # otherwise it only enclosed steps of one model
+            groups.doubts[first] = CROSSED

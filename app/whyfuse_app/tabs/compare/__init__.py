@@ -1,0 +1,35 @@
+"""Compare: the model against another file, against ONNX Runtime, or against a baseline.
+
+Its URL keys are `with` (file, onnxruntime or baseline); `other`, `swap`, `level`, `norun` and
+`base`, which say what is compared; `tint`; and `at` and `among`, which say where the user is.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from whyfuse_app.tabs import Page, Tab
+
+if TYPE_CHECKING:
+    from dash import Dash
+    from flask import Response
+
+    from whyfuse_app.server.library import Library
+
+
+def _page() -> Page:
+    from whyfuse_app.tabs.compare.page import PAGE
+
+    return PAGE
+
+
+def _register(app: Dash, library: Library) -> None:
+    def export_comparison(kind: str) -> Response:
+        from whyfuse_app.tabs.compare.export import download
+
+        return download(library, kind)
+
+    app.server.get("/comparison.<any(json, html):kind>")(export_comparison)
+
+
+TAB = Tab("compare", "Compare", 30, _page, kept=("level", "norun"), register=_register)
