@@ -9,6 +9,7 @@ from whyfuse.comparison import Comparison
 from whyfuse.comparison.onnxruntime import LEVELS
 from whyfuse.comparison.wording import lines
 from whyfuse.errors import OptionError
+from whyfuse.files import replacing
 from whyfuse.runtime import load_feeds
 from whyfuse_app.commands.output import complain, say, say_json
 from whyfuse_app.commands.settings import add_settings, optimized, settings_from
@@ -31,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-run", action="store_true", help="only match the graphs; run and time nothing")
     add("--inputs", metavar="X.npz", help="the inputs by name (default: seeded ones)")
     add("--json", action="store_true", help="print JSON instead of a summary")
+    add("--html", metavar="OUT.html", help="write a report that needs no server")
     add_settings(parser)
 
 
@@ -41,7 +43,10 @@ def run(args: argparse.Namespace) -> int:
         raise OptionError("--level needs --onnxruntime.")
     if args.inputs and args.no_run:
         raise OptionError("--inputs are of no use with --no-run.")
-    comparison, _ = _compared(args)
+    comparison, files = _compared(args)
+    if args.html:
+        with replacing(Path(args.html), [*files, *map(Path, filter(None, [args.inputs]))]) as file:
+            file.write(comparison.to_html().encode())
     if args.json:
         say_json(comparison.to_dict())
     else:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from whyfuse.comparison.facts import Agreement, RuntimeFacts, SettingsFacts
+from whyfuse.comparison.facts import Agreement, Contrast, RuntimeFacts, SettingsFacts
 from whyfuse.comparison.outline import Outline
 from whyfuse.comparison.region import KINDS, Kind, Region
 from whyfuse.runtime.records import plain
@@ -26,11 +26,12 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Comparison:
+    title: str
     before: Outline
     after: Outline
     regions: Sequence[Region]  # in the order in which the first model computes them
     is_related: bool = True
-    interface: Sequence[str] = ()  # what changed about the inputs and outputs
+    interface: Sequence[Text] = ()  # what changed about the inputs and outputs
     warnings: Sequence[str] = ()
     agreement: Agreement | None = None
     onnxruntime: RuntimeFacts | None = None
@@ -76,6 +77,19 @@ class Comparison:
             for side, outline in enumerate((self.before, self.after))
         )
 
+    @cached_property
+    def contrasts_at(self) -> dict[int, list[Contrast]]:
+        found: dict[int, list[Contrast]] = {}
+        for contrast in self.onnxruntime.contrasts if self.onnxruntime else ():
+            for index in contrast.regions:
+                found.setdefault(index, []).append(contrast)
+        return found
+
+    def first_drawn(self, index: int) -> tuple[int, int] | None:
+        """The side and the id of a region's first node in the drawings."""
+        sides = enumerate(zip((self.before, self.after), self.regions[index].sides, strict=True))
+        return next(((n, id_) for n, (x, keys) in sides for id_ in x.drawn(keys[:1])), None)
+
     def title_of(self, region: Region) -> str:
         before, after = self.before.ops_of(region.before), self.after.ops_of(region.after)
         match region.kind, region.note:
@@ -111,6 +125,17 @@ class Comparison:
         changes = (Change(k, title, tuple(at), minor) for (k, title, minor), at in groups.items())
         return sorted(changes, key=lambda change: (change.is_minor, -len(change.regions)))
 
+    def to_html(self) -> str:
+        """One file that shows both graphs and the summary, and needs nothing else."""
+        from whyfuse.comparison.report import comparison_html
+
+        return comparison_html(self)
+
+    def _repr_html_(self) -> str:
+        from whyfuse.view.report import framed
+
+        return framed(self.to_html(), self.title)
+
     def to_dict(self) -> dict[str, Any]:
         """The comparison as plain data. docs/compare.md describes the fields."""
         regions = [region.to_dict() for region in self.regions]
@@ -125,7 +150,7 @@ class Comparison:
                 {"kind": c.kind, "title": c.title, "count": len(c.regions), "regions": [*c.regions]}
                 for c in self.summary
             ],
-            "interface": list(self.interface),
+            "interface": list(map(str, self.interface)),
             "warnings": list(self.warnings),
         }
         if agreement := self.agreement:
@@ -157,7 +182,9 @@ class Comparison:
 
 
 def _listed(value: Any) -> Any:
-    """With lists in place of tuples, as JSON would read it back."""
+    """As JSON would read it back."""
     if isinstance(value, dict):
         return {key: _listed(each) for key, each in value.items()}
-    return list(map(_listed, value)) if isinstance(value, tuple) else value
+    if isinstance(value, tuple):
+        return list(map(_listed, value))
+    return str(value) if isinstance(value, Text) else value

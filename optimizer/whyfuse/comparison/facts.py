@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from whyfuse.explain import Counts
 from whyfuse.runtime.records import Comparison as Timing
+from whyfuse.text import Text
 
 
 class Agreement(NamedTuple):
@@ -20,9 +21,10 @@ class Contrast(NamedTuple):
     """A site that ONNX Runtime and whyfuse did not both fuse."""
 
     fused_by: Literal["onnxruntime", "whyfuse", "neither"]
-    title: str
+    ops: str
     sources: tuple[int, ...]
-    diagnosis: str = ""  # whyfuse's own reason for not fusing, never ONNX Runtime's
+    regions: tuple[int, ...]
+    diagnosis: Text | None = None  # whyfuse's own reason for not fusing, never ONNX Runtime's
 
 
 class RuntimeFacts(NamedTuple):

@@ -26,6 +26,7 @@ def compare_models(
 
         found, agreement = with_values(prints, found, feeds, part_of(progress, 1, 2))
     return Comparison(
+        title=f"{before.name} → {after.name}",
         before=outlines[0],
         after=outlines[1],
         regions=found.regions,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from whyfuse.comparison.comparison import Comparison
 from whyfuse.comparison.outline import Outline
 from whyfuse.comparison.region import KINDS, Region
-from whyfuse.comparison.wording import provider_name
+from whyfuse.comparison.wording import backend_of
 from whyfuse.gc_pause import gc_paused
 from whyfuse.runtime.profiles import format_ms
 from whyfuse.text import count
@@ -17,7 +17,7 @@ from whyfuse.view.scene import Packed
 PANES = (BEFORE, AFTER)
 KIND_COLOURS = {"same": NEUTRAL, "replaced": 2, "changed": 1, "added": 3, "removed": 5}
 # What a comparison puts in each of the renderer's colourings.
-COLOURING_OF = {"change": "backend", "backend": "split", "type": "type", "time": "time"}
+COLOURING_OF = {"change": "backend", "backend": "split", "time": "time"}
 
 _MOST_COUNTERPARTS = 32
 _MOST_CHIPS = 4
@@ -26,20 +26,28 @@ _MOST_CHIPS = 4
 def scene_of(comparison: Comparison, subject: str = "") -> Packed:
     with gc_paused():
         painter = _Painter(comparison)
-        titles = pane_titles(comparison)
+        titles = _titles(comparison)
         panes = [pack_pane(painter.drawing(side), PANES[side], titles[side]) for side in (0, 1)]
         return pack_scene(panes, subject)
 
 
-def pane_titles(comparison: Comparison) -> tuple[str, str]:
+def _titles(comparison: Comparison) -> tuple[str, str]:
     if comparison.settings:
         return comparison.before.name, comparison.after.name
     return "Before", "After"
 
 
+def colourings_of(comparison: Comparison) -> dict[str, str]:
+    """Those that this comparison has, with their titles, the usual one first."""
+    found = {"change": "Change"}
+    if comparison.settings or comparison.onnxruntime:
+        found["backend"] = "Backend" if comparison.settings else "Provider"
+    return found | ({"time": "Time"} if _times(comparison) else {})
+
+
 def legend_of(comparison: Comparison, colouring: str) -> dict[str, int]:
     if colouring == "backend":
-        return {provider_name(name): colour for name, colour in _backends(comparison).items()}
+        return _backends(comparison)
     if colouring == "time" and (times := _times(comparison)):
         return {"0 ms": RAMP[0], f"{format_ms(max(times.values()))} ms": RAMP[-1]}
     return {kind: KIND_COLOURS[kind] for kind in KINDS if comparison.kinds[kind]}
@@ -51,7 +59,7 @@ def _times(comparison: Comparison) -> Mapping[int, float]:
 
 def _backends(comparison: Comparison) -> dict[str, int]:
     sides = (comparison.before, comparison.after)
-    names = {item.backend for side in sides for item in side.items.values()} - {""}
+    names = {backend_of(item) for side in sides for item in side.items.values()} - {""}
     colours = backend_colours(names)
     return {name: colours[name] for name in sorted(names)}
 
@@ -70,10 +78,10 @@ class _Painter:
 
     def drawing(self, side: int) -> Drawing:
         outline, region_at = self.outlines[side], self._comparison.region_at[side]
-        backend_of = {id_: item.backend for item in outline.items.values() for id_ in item.drawn}
+        backends = {id_: backend_of(item) for item in outline.items.values() for id_ in item.drawn}
         ends = self._ends(side)
         nodes = [
-            self._painted(node, side, region_at[node.id], backend_of[node.id])
+            self._painted(node, side, region_at[node.id], backends[node.id])
             if node.id in region_at
             else node._replace(counterparts=ends.get((node.title, node.subtitle), ()))
             for node in outline.drawing.nodes
@@ -92,7 +100,7 @@ class _Painter:
         comparison = self._comparison
         region = comparison.regions[index]
         if not backend and region.after:
-            backend = comparison.after.items[region.after[0]].backend
+            backend = backend_of(comparison.after.items[region.after[0]])
         ms = self._times.get(index)
         time = NEUTRAL if ms is None else ramp_colour(ms / self._slowest)
         chips = node.chips or self._chips(region, side, node)

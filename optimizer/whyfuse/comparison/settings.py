@@ -49,7 +49,12 @@ def compare_results(
     )
     outlines = [_outline(name, graph) for name, graph in zip(_NAMES, graphs, strict=True)]
     return Comparison(
-        before=outlines[0], after=outlines[1], regions=regions, settings=facts, warnings=warnings
+        title=after.model.name,
+        before=outlines[0],
+        after=outlines[1],
+        regions=regions,
+        settings=facts,
+        warnings=warnings,
     )
 
 

@@ -2,15 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from whyfuse.comparison.comparison import Comparison
-from whyfuse.comparison.facts import Contrast, RuleChange, RuntimeFacts, SettingsFacts
-from whyfuse.comparison.region import Difference, Region
+from whyfuse.comparison.facts import Contrast, RuntimeFacts, SettingsFacts
+from whyfuse.comparison.outline import Item
+from whyfuse.comparison.region import KINDS, Difference, Kind, Region
 from whyfuse.explain.notes import Line
 from whyfuse.rules import RULES
 from whyfuse.runtime.profiles import format_ms
 from whyfuse.runtime.records import Comparison as Timing
-from whyfuse.text import count
+from whyfuse.text import Name, Text, count
 
 CONTRAST_TITLES = {
     "onnxruntime": "Only ONNX Runtime fused",
@@ -28,30 +30,30 @@ _MOST_LINES = 25
 _MOST_SLOW = 5
 
 
+class Row(NamedTuple):
+    title: str
+    aside: str
+    regions: Sequence[int]  # in their order
+    kind: Kind | None = None
+    example: Text | str = ""  # what holds at the first of them
+
+
+class Listing(NamedTuple):
+    name: str
+    title: str
+    rows: Sequence[Row]
+
+
 def times(number: int) -> str:
     return {1: "once", 2: "twice"}.get(number, f"{number:,} times")
 
 
-def figure(old: int, new: int, one: str, many: str) -> tuple[str, str]:
-    """A count that may have changed, and its noun."""
-    return f"{old:,} → " * (old != new) + f"{new:,}", one if new == 1 else many
-
-
-def figures(facts: SettingsFacts) -> list[tuple[str, str]]:
-    old, new = (each._asdict() for each in facts.counts)
-    return [figure(old[key], new[key], *nouns) for key, nouns in _COUNTED.items()]
-
-
-def provider_name(provider: str) -> str:
-    return provider.removesuffix("ExecutionProvider") or "unknown"
+def backend_of(item: Item) -> str:
+    return item.backend.removesuffix("ExecutionProvider")
 
 
 def difference_in_words(difference: Difference) -> str:
     return f"{difference.what}: {difference.before} → {difference.after}"
-
-
-def rule_in_words(change: RuleChange) -> str:
-    return f"{RULES[change.rule].title} {'now' if change.came else 'no longer'} applies"
 
 
 def site_name(comparison: Comparison, region: Region) -> str:
@@ -60,32 +62,33 @@ def site_name(comparison: Comparison, region: Region) -> str:
     return comparison.after.items[region.after[0]].name
 
 
-def grouped_contrasts(facts: RuntimeFacts) -> dict[str, dict[str, list[Contrast]]]:
-    """By who fused and then by title, the most frequent first."""
-    groups: dict[str, dict[str, list[Contrast]]] = {k: defaultdict(list) for k in CONTRAST_TITLES}
-    for each in facts.contrasts:
-        groups[each.fused_by][each.title].append(each)
-    return {
-        key: dict(sorted(by_title.items(), key=lambda item: -len(item[1])))
-        for key, by_title in groups.items()
-        if by_title
-    }
+def figures(comparison: Comparison) -> list[tuple[str, str]]:
+    """The headline's numbers, each with its noun."""
+
+    def changed(old: int, new: int, one: str, many: str) -> tuple[str, str]:
+        return f"{old:,} → " * (old != new) + f"{new:,}", one if new == 1 else many
+
+    if comparison.settings:
+        old, new = (each._asdict() for each in comparison.settings.counts)
+        return [changed(old[key], new[key], *nouns) for key, nouns in _COUNTED.items()]
+    kinds = comparison.kinds if comparison.is_related else {}
+    return [
+        changed(len(comparison.before.items), len(comparison.after.items), "node", "nodes"),
+        *((f"{kinds[kind]:,}", kind) for kind in KINDS if kind in kinds),
+    ]
 
 
-def slowest(facts: RuntimeFacts) -> list[tuple[int, float]]:
-    return sorted(facts.region_ms.items(), key=lambda item: -item[1])[:_MOST_SLOW]
+def runtime_in_words(comparison: Comparison, facts: RuntimeFacts) -> str:
+    taken = Counter(backend_of(item) or "Unknown" for item in comparison.after.items.values())
+    providers = ", ".join(f"{name} took {count(n, 'node')}" for name, n in taken.most_common())
+    return f"ONNX Runtime {facts.version}: {providers}."
 
 
 def profile_in_words(facts: RuntimeFacts) -> str:
     return (
-        f"in kernels, by ONNX Runtime's own profile, the median of {count(facts.runs, 'run')}; "
-        f"{facts.attributed:.0%} of it lands on source nodes"
+        f"in kernels by its own profile, the median of {count(facts.runs, 'run')}; "
+        f"{facts.attributed:.0%} lands on source nodes."
     )
-
-
-def providers_in_words(comparison: Comparison) -> str:
-    taken = Counter(provider_name(item.backend) for item in comparison.after.items.values())
-    return ", ".join(f"{name}: {count(number, 'node')}" for name, number in taken.most_common())
 
 
 def timing_in_words(timing: Timing) -> str:
@@ -93,71 +96,111 @@ def timing_in_words(timing: Timing) -> str:
     return f"{old} → {new}: {timing.verdict}."
 
 
+def findings(comparison: Comparison) -> Iterator[Text | str]:
+    """What holds for the comparison as a whole."""
+    yield from comparison.interface[:_MOST_LINES]
+    if facts := comparison.onnxruntime:
+        yield runtime_in_words(comparison, facts)
+        if facts.runs:
+            yield f"{format_ms(facts.total_ms)} ms {profile_in_words(facts)}"
+    if settings := comparison.settings:
+        yield from (f"{name}: {old} → {new}" for name, (old, new) in settings.changed.items())
+        yield ", ".join(map(" ".join, figures(comparison)))
+        if settings.timing:
+            yield timing_in_words(settings.timing)
+    if agreement := comparison.agreement:
+        yield agreement.message
+        if (index := agreement.parts_at) is not None:
+            region = comparison.regions[index]
+            site, title = Name(site_name(comparison, region), index), comparison.title_of(region)
+            yield Text("They first part at {site} ({title}).", site=site, title=title)
+
+
+def listings(comparison: Comparison) -> list[Listing]:
+    """The lists that sum a comparison up. None is empty."""
+    found = [
+        *(_of_settings(comparison.settings) if comparison.settings else ()),
+        *_of_regions(comparison),
+        *(_of_runtime(comparison, comparison.onnxruntime) if comparison.onnxruntime else ()),
+    ]
+    return [listing for listing in found if listing.rows]
+
+
+def _of_regions(comparison: Comparison) -> Iterator[Listing]:
+    rows: dict[bool, list[Row]] = {False: [], True: []}
+    for change in comparison.summary:
+        first, example = comparison.regions[change.regions[0]], ""
+        if len(change.regions) == 1 and not change.is_minor:
+            example = "; ".join(map(difference_in_words, first.differences))
+        aside = times(len(change.regions))
+        rows[change.is_minor].append(Row(change.title, aside, change.regions, change.kind, example))
+    main, minor = (rows[False], rows[True]) if rows[False] else (rows[True], [])
+    yield Listing("changes", "What changed", main)
+    yield Listing("minor", "Constants, sizes and duplicates", minor)
+    doubts: dict[str, list[int]] = defaultdict(list)
+    for index, region in enumerate(comparison.regions):
+        if region.doubt:
+            doubts[region.doubt].append(index)
+    uncertain = [Row(why.removesuffix("."), times(len(at)), at) for why, at in doubts.items()]
+    yield Listing("uncertain", "Uncertain", uncertain)
+
+
+def _of_settings(facts: SettingsFacts) -> Iterator[Listing]:
+    moves = [
+        Row(f"{move.before} → {move.after}", count(len(move.sources), "node"), move.regions)
+        for move in facts.moves
+    ]
+    yield Listing("moves", "Moved", moves)
+    for name, title, came in (("came", "Now applies", True), ("went", "No longer applies", False)):
+        rules = [x for x in facts.rules if x.came == came]
+        rows = [Row(RULES[x.rule].title, times(len(x.sites)), x.regions) for x in rules]
+        yield Listing(name, title, rows)
+
+
+def _of_runtime(comparison: Comparison, facts: RuntimeFacts) -> Iterator[Listing]:
+    for fused_by, title in CONTRAST_TITLES.items():
+        by_ops: dict[str, list[Contrast]] = defaultdict(list)
+        for each in sorted(facts.contrasts, key=lambda each: each.regions):
+            if each.fused_by == fused_by:
+                by_ops[each.ops].append(each)
+        rows = [
+            Row(
+                ops,
+                times(len(sites)),
+                list(dict.fromkeys(site.regions[0] for site in sites)),
+                example=Text("{label}: {why}", label=DIAGNOSIS, why=why)
+                if (why := sites[0].diagnosis)
+                else "",
+            )
+            for ops, sites in sorted(by_ops.items(), key=lambda item: -len(item[1]))
+        ]
+        yield Listing(fused_by, title, rows)
+    slowest = sorted(facts.region_ms.items(), key=lambda item: -item[1])[:_MOST_SLOW]
+    rows = [
+        Row(
+            comparison.before.ops_of(comparison.regions[index].before),
+            f"{format_ms(ms)} ms",
+            [index],
+        )
+        for index, ms in slowest
+    ]
+    yield Listing("slowest", "Slowest in its profile", rows)
+
+
 def lines(comparison: Comparison) -> Iterator[Line]:
     if comparison.is_related:
-        yield 0, f"{comparison.before.name} → {comparison.after.name}"
+        yield 0, comparison.title
     yield 0, comparison.headline
-    if comparison.summary:
-        yield 0, ""
-    yield from _limited(list(_changes(comparison)))
-    if comparison.interface:
-        yield 0, ""
-        yield from _limited([(0, line) for line in comparison.interface])
-    if doubts := [region for region in comparison.regions if region.doubt]:
-        yield from ((0, ""), (0, f"{count(len(doubts), 'region is', 'regions are')} uncertain"))
-        yield from _limited([(2, f"At `{site_name(comparison, x)}`: {x.doubt}") for x in doubts])
-    if facts := comparison.onnxruntime:
-        yield from _runtime(comparison, facts)
-    if settings := comparison.settings:
-        yield from _settings(settings)
-    if agreement := comparison.agreement:
-        yield from ((0, ""), (0, agreement.message))
-        if agreement.parts_at is not None:
-            region = comparison.regions[agreement.parts_at]
-            where = f"`{site_name(comparison, region)}` ({comparison.title_of(region)})"
-            yield 0, f"They first part at {where}."
-
-
-def _limited(found: Sequence[Line]) -> Iterator[Line]:
-    yield from found[:_MOST_LINES]
-    if len(found) > _MOST_LINES:
-        yield 2, f"and {len(found) - _MOST_LINES:,} more"
-
-
-def _changes(comparison: Comparison) -> Iterator[Line]:
-    for change in comparison.summary:
-        first = comparison.regions[change.regions[0]]
-        detail = ""
-        if len(change.regions) == 1 and not change.is_minor:
-            detail = "; ".join(map(difference_in_words, first.differences))
-            detail = f", at `{site_name(comparison, first)}`{detail and f' ({detail})'}"
-        yield 2, f"{change.title}, {times(len(change.regions))}{detail}"
-
-
-def _runtime(comparison: Comparison, facts: RuntimeFacts) -> Iterator[Line]:
-    yield 0, ""
-    yield 0, f"ONNX Runtime {facts.version}. {providers_in_words(comparison)}."
-    if facts.runs:
-        yield 0, f"{format_ms(facts.total_ms)} ms {profile_in_words(facts)}. The slowest:"
-        for index, ms in slowest(facts):
-            region = comparison.regions[index]
-            ops = comparison.before.ops_of(region.before)
-            yield 2, f"{format_ms(ms)} ms  `{site_name(comparison, region)}` ({ops})"
-    for key, by_title in grouped_contrasts(facts).items():
-        yield from ((0, ""), (0, CONTRAST_TITLES[key]))
-        for title, sites in by_title.items():
-            yield 2, f"{title}, {times(len(sites))}"
-            if example := next((site for site in sites if site.diagnosis), None):
-                name = comparison.before.items[example.sources[0]].name
-                yield 4, f"At `{name}`, {DIAGNOSIS}: {example.diagnosis}"
-
-
-def _settings(facts: SettingsFacts) -> Iterator[Line]:
-    yield 0, ""
-    yield from ((0, f"{name}: {old} → {new}") for name, (old, new) in facts.changed.items())
-    yield 0, ", ".join(map(" ".join, figures(facts)))
-    for move in facts.moves:
-        yield 2, f"{count(len(move.sources), 'node')} moved from {move.before} to {move.after}"
-    yield from ((2, f"{rule_in_words(x)}, {times(len(x.sites))}") for x in facts.rules)
-    if facts.timing:
-        yield 0, timing_in_words(facts.timing)
+    for listing in listings(comparison):
+        yield from ((0, ""), (0, listing.title))
+        for row in listing.rows[:_MOST_LINES]:
+            is_placed = row.regions and (len(row.regions) == 1 or row.example)
+            name = is_placed and site_name(comparison, comparison.regions[row.regions[0]])
+            at = f", {'first ' * (len(row.regions) > 1)}at `{name}`" if name else ""
+            yield 2, f"{row.title}, {row.aside}{at}"
+            if row.example:
+                yield 4, str(row.example)
+        if len(listing.rows) > _MOST_LINES:
+            yield 2, f"and {len(listing.rows) - _MOST_LINES:,} more"
+    if found := list(findings(comparison)):
+        yield from ((0, str(line)) for line in ["", *found])

@@ -6,6 +6,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from whyfuse.comparison.onnxruntime import LEVELS
+from whyfuse.comparison.picture import colourings_of
 from whyfuse_app import state
 from whyfuse_app.tabs import Panel
 from whyfuse_app.tabs.compare import request
@@ -118,14 +119,8 @@ def _baseline(visit: Visit) -> Component:
 
 
 def tints(visit: Visit) -> dict[str, str]:
-    """The colourings that this comparison has, the usual one first."""
-    comparison, found = request.comparison_of(visit), {"change": "Change"}
-    if comparison and comparison.settings:
-        found["backend"] = "Backend"
-    if comparison and comparison.onnxruntime:
-        found["backend"] = "Provider"
-        found |= {"time": "Time"} if comparison.onnxruntime.runs else {}
-    return found
+    comparison = request.comparison_of(visit)
+    return colourings_of(comparison) if comparison else {"change": "Change"}
 
 
 def _tint(visit: Visit) -> Component | None:

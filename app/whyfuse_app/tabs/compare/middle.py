@@ -8,7 +8,6 @@ from dash.development.base_component import Component
 
 from whyfuse.comparison import Comparison, wording
 from whyfuse.comparison.picture import COLOURING_OF, legend_of, scene_of
-from whyfuse.comparison.region import KINDS
 from whyfuse.runtime.profiles import format_ms
 from whyfuse.runtime.worker import Job
 from whyfuse.text import count
@@ -26,22 +25,12 @@ def headline(visit: Visit) -> list[Component]:
     comparison = comparison_of(visit)
     if comparison is None:
         return []
+    counts = [html.Span([html.B(n), f" {noun}"]) for n, noun in wording.figures(comparison)]
     tools = [*_stepper(Place(visit, comparison)), _export(visit)]
     return [
-        html.Div(_counts(comparison), className="counts"),
+        html.Div(counts, className="counts"),
         html.Div(tools, className="compare-tools"),
     ]
-
-
-def _counts(comparison: Comparison) -> list[Component]:
-    if settings := comparison.settings:
-        figures = wording.figures(settings)
-    else:
-        sizes = len(comparison.before.items), len(comparison.after.items)
-        figures = [wording.figure(*sizes, "node", "nodes")]
-        kinds = comparison.kinds if comparison.is_related else {}
-        figures += [(f"{kinds[kind]:,}", kind) for kind in KINDS if kind in kinds]
-    return [html.Span([html.B(number), f" {noun}"]) for number, noun in figures]
 
 
 def _stepper(place: Place) -> list[Component]:
@@ -142,9 +131,16 @@ def strip(visit: Visit) -> list[Component]:
     if comparison is None:
         return []
     rows = [_timing(visit, comparison)] if form_of(visit) == "baseline" else []
-    if (facts := comparison.onnxruntime) and facts.runs:
-        total = html.B(f"{format_ms(facts.total_ms)} ms")
-        rows.append([html.P([total, f" {wording.profile_in_words(facts)}"])])
+    if facts := comparison.onnxruntime:
+        words: list[Any] = [wording.runtime_in_words(comparison, facts)]
+        if facts.runs:
+            words += [
+                " ",
+                html.B(f"{format_ms(facts.total_ms)} ms"),
+                " ",
+                wording.profile_in_words(facts),
+            ]
+        rows.append([html.P(words, id="compare-profile")])
     if agreement := comparison.agreement:
         tone = {True: "agrees", False: "differs", None: None}[agreement.agree]
         rows.append([html.P(agreement.message, id="compare-agreement", className=tone)])

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from whyfuse.comparison import Comparison
 from whyfuse.comparison.picture import PANES
-from whyfuse.comparison.wording import grouped_contrasts
+from whyfuse.comparison.wording import Listing, listings
 from whyfuse_app.ui.components import Attributes, sets
 from whyfuse_app.ui.graph import Target
 from whyfuse_app.visit import Visit
@@ -29,30 +29,17 @@ class Place:
                 self.index = comparison.region_at[PANES.index(target.pane)].get(target.id)
 
     @cached_property
-    def lists(self) -> dict[str, Sequence[int]]:
-        """The sets of regions that can be stepped through, by their value of `among`."""
-        comparison = self.comparison
-        lists: dict[str, Sequence[int]] = {
-            f"change-{n}": change.regions for n, change in enumerate(comparison.summary)
-        }
-        lists["uncertain"] = [n for n, region in enumerate(comparison.regions) if region.doubt]
-        if settings := comparison.settings:
-            lists |= {f"move-{n}": move.regions for n, move in enumerate(settings.moves)}
-            lists |= {f"rule-{n}": rule.regions for n, rule in enumerate(settings.rules)}
-        if facts := comparison.onnxruntime:
-            for key, by_title in grouped_contrasts(facts).items():
-                for n, sites in enumerate(by_title.values()):
-                    lists[f"{key}-{n}"] = sorted({self.region_of(x.sources) for x in sites})
-        return lists
-
-    def region_of(self, sources: Sequence[int]) -> int:
-        """The first region that holds one of these nodes of the first model."""
-        return min(self._holders[source] for source in sources)
+    def listings(self) -> list[Listing]:
+        return listings(self.comparison)
 
     @cached_property
-    def _holders(self) -> dict[int, int]:
-        regions = self.comparison.regions
-        return {at: index for index, region in enumerate(regions) for at in region.before}
+    def lists(self) -> dict[str, Sequence[int]]:
+        """The regions of each row of the summary, by its value of `among`."""
+        return {
+            f"{listing.name}-{n}": row.regions
+            for listing in self.listings
+            for n, row in enumerate(listing.rows)
+        }
 
     @cached_property
     def among(self) -> str:
@@ -79,12 +66,6 @@ class Place:
 
     def go(self, index: int, among: str = "") -> Attributes:
         """What makes an element select a region."""
-        comparison = self.comparison
-        outlines, sides = (comparison.before, comparison.after), comparison.regions[index].sides
-        targets = (
-            Target(id_, pane=pane)
-            for pane, outline, keys in zip(PANES, outlines, sides, strict=True)
-            for id_ in outline.drawn(keys[:1])
-        )
-        target = next(targets, Target(index, pane=_REGION))
+        drawn = self.comparison.first_drawn(index)
+        target = Target(drawn[1], pane=PANES[drawn[0]]) if drawn else Target(index, pane=_REGION)
         return sets({"at": str(target), "among": among or None}, replace=True)

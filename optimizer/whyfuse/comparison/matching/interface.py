@@ -5,29 +5,38 @@ from collections.abc import Iterator
 from whyfuse.comparison.matching.leftovers import Groups
 from whyfuse.comparison.matching.steps import Sides, Step
 from whyfuse.graph import dtypes
-from whyfuse.text import format_shape
+from whyfuse.text import Name, Text, format_shape
 
 
-def interface_changes(sides: Sides, groups: Groups) -> Iterator[str]:
+def interface_changes(sides: Sides, groups: Groups) -> Iterator[Text]:
     for word, ends in (
         ("input", [side.inputs for side in sides]),
         ("output", [side.outputs for side in sides]),
     ):
         for old in ends[0]:
-            subject = f"The {word} `{old.layer.name}`"
-            if not old.link:
-                yield f"{subject} is gone."
-                continue
-            new = old.link.steps[1][0]
-            if new.layer.name != old.layer.name:
-                yield f"{subject} is now named `{new.layer.name}`."
-            # An output's shape follows from the nodes, and is often not known.
-            was, now = (_described(step, word == "input") for step in (old, new))
-            if was != now and old.tensor.dtype and new.tensor.dtype:
-                yield f"{subject} was {was} and is {now}."
-            if any(groups.rewired(old, new)) or _constant(old) != _constant(new):
-                yield f"{subject} now gives another tensor."
-        yield from (f"The {word} `{new.layer.name}` is new." for new in ends[1] if not new.link)
+            for change in _changes(old, word == "input", groups):
+                name = Name(old.layer.name)
+                yield Text("The {word} {name} {change}.", word=word, name=name, change=change)
+        for new in ends[1]:
+            if not new.link:
+                yield Text("The {word} {name} is new.", word=word, name=Name(new.layer.name))
+
+
+def _changes(old: Step, is_input: bool, groups: Groups) -> Iterator[Text | str]:
+    if not old.link:
+        yield "is gone"
+        return
+    new = old.link.steps[1][0]
+    if new.layer.name != old.layer.name:
+        yield Text("is now named {name}", name=Name(new.layer.name))
+    # An output's shape follows from the nodes, and is often not known.
+    was, now = (_described(step, with_shape=is_input) for step in (old, new))
+    if was != now and old.tensor.dtype and new.tensor.dtype:
+        yield f"was {was} and is {now}"
+    if any(groups.rewired(old, new)) or (
+        old.constants and new.constants not in ({}, old.constants)
+    ):
+        yield "now gives another tensor"
 
 
 def have_same_interface(sides: Sides) -> bool:
@@ -47,9 +56,3 @@ def have_same_interface(sides: Sides) -> bool:
 
 def _described(end: Step, with_shape: bool) -> str:
     return dtypes.name_of(end.tensor.dtype) + f" {format_shape(end.tensor.shape)}" * with_shape
-
-
-def _constant(end: Step) -> object:
-    """The value of an output that is known without a run."""
-    is_known = end.constants or (end.inputs and end.tensor.value)
-    return end.side.prints.of(end.inputs[0]) if is_known else None

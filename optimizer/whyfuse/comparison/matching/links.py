@@ -31,15 +31,25 @@ class Linker(Pairer):
         self._by_value: dict[Hashable, Link] = {}
         self._alone: dict[Hashable, tuple[list[Step], list[Step]]] = defaultdict(lambda: ([], []))
         self._unfollowed: deque[Link] = deque()
+        self._twins: dict[Hashable, list[Step]] = defaultdict(list)
+        for step in self._waiting:
+            if step.is_node and step.feeds and len(step.feeds[0].step.readers) > 1:
+                self._twins[step.signature, *step.feeds].append(step)
 
     def link(self, pairs: Iterable[tuple[Step, Step]]) -> None:
         for before, after in pairs:
-            self._add([before], [after])
+            if not before.link and not after.link:
+                self._add(self._with_twins(before), self._with_twins(after))
         # Going forward is a proof and going backward is not, so it always comes first.
         self._forward()
         while self._unfollowed:
             self._backward(self._unfollowed.popleft())
             self._forward()
+
+    def _with_twins(self, step: Step) -> list[Step]:
+        """The step, and the unlinked ones that do the same to the same inputs."""
+        twins = self._twins.get((step.signature, *step.feeds), ())
+        return [step, *(twin for twin in twins if twin is not step and not twin.link)]
 
     def _add(self, before: Sequence[Step], after: Sequence[Step]) -> None:
         self._unfollowed.append(Link(before, after))
@@ -98,7 +108,7 @@ class Linker(Pairer):
             pairs = ((a.step, b.step) for a, b in slots if a[1:] == b[1:])
         for a, b in pairs:
             if not a.link and not b.link and a.signature == b.signature and _agrees(a, b):
-                self._add([a], [b])
+                self._add(self._with_twins(a), self._with_twins(b))
 
 
 def _agrees(before: Step, after: Step) -> bool:

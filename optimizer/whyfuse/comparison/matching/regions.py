@@ -12,6 +12,7 @@ from whyfuse.comparison.matching.leftovers import Groups
 from whyfuse.comparison.matching.steps import Link, Sides, Step
 from whyfuse.comparison.matching.widening import widen
 from whyfuse.comparison.region import Difference, Region
+from whyfuse.text import Text
 
 _MOST_SURE = 30  # nodes on both sides of a region, past which it is not one rewrite
 _LEAST_SHARED = 0.1  # of the smaller model's steps, where no weights are shared
@@ -25,7 +26,7 @@ class Match(NamedTuple):
     # The names of the inputs, and of the outputs, that correspond.
     inputs: list[tuple[str, str]]
     outputs: list[tuple[str, str]]
-    interface: list[str]  # what changed about them
+    interface: list[Text]  # what changed about them
 
 
 def form_regions(sides: Sides) -> Match:
