@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from whyfuse.graph import Graph, Layer
+from whyfuse.graph import Graph, Layer, Subgraph
 from whyfuse.graph.draft import Rewrite
 from whyfuse.rewrite import Miss
 from whyfuse.trace import Stage
@@ -37,6 +37,27 @@ class Lineage:
     def misses_at(self, id_: int) -> list[Miss]:
         """The misses whose site includes a final layer."""
         return self._misses.get(id_, [])
+
+    @cached_property
+    def splits(self) -> dict[str, list[Subgraph]]:
+        """Each backend's subgraphs, by split id."""
+        splits: dict[str, list[Subgraph]] = {}
+        for subgraph in self._final.members:
+            splits.setdefault(subgraph.backend, []).append(subgraph)
+        return splits
+
+    @cached_property
+    def names(self) -> dict[str, list[Layer]]:
+        """The final layers and source nodes of each name, and the source nodes by "#position"."""
+        named: dict[str, dict[int, Layer]] = {}
+        source = self._stages[0].graph
+        for layer in (*self._final.order, *source.order):
+            if layer.kind != "output":  # it has the name of a tensor, whose producer is meant
+                named.setdefault(layer.name, {}).setdefault(layer.id, layer)
+        for layer in source.order:
+            for position in layer.sources:
+                named.setdefault(f"#{position}", {})[layer.id] = layer
+        return {name: list(layers.values()) for name, layers in named.items()}
 
     @cached_property
     def _rewrites(self) -> list[Rewrite]:

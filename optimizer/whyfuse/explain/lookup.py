@@ -41,16 +41,8 @@ def _by_id(result: Result, id_: int) -> list[Layer]:
 def _by_name(result: Result, name: str) -> list[Layer]:
     final, source = result.graph, result.stages["Import"].graph
     for word in dict.fromkeys((name, name.strip().strip("`"))):
-        for graph in (final, source):
-            if found := [x for x in graph.order if x.name == word and x.kind != "output"]:
-                if graph is final:  # a source node of the same name may be inside another layer
-                    ids = {layer.id for layer in found}
-                    found += (
-                        x
-                        for x in source.order
-                        if x.name == word and x.id not in ids and x.kind == "compute"
-                    )
-                return found
+        if found := result.lineage.names.get(word):
+            return found
         for graph in (source, final):
             if producer := graph.producer(word):
                 return [producer]
@@ -62,7 +54,7 @@ def _by_name(result: Result, name: str) -> list[Layer]:
 
 
 def _at_position(result: Result, word: str) -> list[Layer]:
-    """The file's node with this name or "#position". A Constant node never was a layer."""
+    """A node of the file that never was a layer: a Constant, or the call of a function."""
     source = result.model.source
     for position, node in enumerate(source.proto.graph.node):
         name = source.node_name(position)

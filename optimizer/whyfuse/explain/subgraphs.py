@@ -132,9 +132,9 @@ def apart_note(
 def subgraph_note(result: Result, subgraph: Subgraph, layer: Layer | None = None) -> Note:
     """Why a subgraph is not one with its backend's previous split, or else with the next."""
     title = Text("Why split {subgraph.split_id}", subgraph=subgraph)
-    splits = [each for each in result.graph.members if each.backend == subgraph.backend]
+    splits = result.lineage.splits[subgraph.backend]
     if len(splits) == 1:
         line = Text("All the layers of {subgraph.backend} fit in one subgraph.", subgraph=subgraph)
         return Note("subgraph", title, [line], "the only one")
-    place = splits.index(subgraph)
+    place = subgraph.split_id - 1
     return apart_note(result, title, subgraph, splits[place - 1 if place else 1], layer)
