@@ -2,8 +2,9 @@
 ((W, L) => {
   "use strict";
   const MOST_FITTED = 800; // the height of a drawing that can still be read whole
-  const LARGEST_SCALE = 1.5,
-    MARGIN = 44,
+  const LEAST_SHOWN = 440; // of a drawing's height, however small the drawing
+  const SMALLEST_SCALE = 0.1,
+    MARGIN = 40,
     ROOM_FOR_ARCS = 130;
   let shown = null;
   let subjects = 0;
@@ -11,14 +12,16 @@
   /** A small graph fills its host, so that it can be read from the back of a room. */
   function fit(view) {
     const { panes } = shown.scene;
-    if (!panes.length || (shown.run && panes[0].height > MOST_FITTED)) return;
+    if (!panes.length || !view.isOnScreen()) return;
+    if (shown.run && panes[0].height > MOST_FITTED) return;
+    const hasArcs = shown.cycle.length || /stepper|sandbox/.test(shown.mode);
+    const scales = view.panes.flatMap(({ camera, drawing }) => [
+      (camera.width - MARGIN) / (drawing.width + (hasArcs ? ROOM_FOR_ARCS : 0)),
+      (camera.height - MARGIN) / drawing.height,
+      Math.max(camera.height / LEAST_SHOWN, 1),
+    ]);
     view.fit();
-    const { clientWidth, clientHeight } = view.root;
-    const { width, height } = panes[0];
-    const across = width + (shown.mode.startsWith("lesson") && !shown.cycle.length ? 0 : ROOM_FOR_ARCS);
-    const room = Math.min((clientWidth - MARGIN) / across, (clientHeight - MARGIN) / height);
-    const [{ camera }] = view.panes;
-    if (panes.length === 1) view.zoom(Math.min(room, LARGEST_SCALE) / camera.scale);
+    for (const pane of view.panes) pane.showWhole(Math.max(Math.min(...scales), SMALLEST_SCALE));
   }
 
   function act(changes) {
@@ -79,7 +82,9 @@
 
   async function copyLink() {
     // The model in the picker may be a file that only this server has.
-    const kept = Object.entries(W.state).filter(([key]) => /^(v|tab|learn|sketch|try\..*)$/.test(key));
+    const kept = Object.entries(W.state).filter(([key]) =>
+      /^(v|tab|learn|sketch|try\..*)$/.test(key),
+    );
     const link = new URL(`?${new URLSearchParams(kept)}`, location).href;
     const readable = link.replaceAll("%3A", ":").replaceAll("%2C", ",");
     try {

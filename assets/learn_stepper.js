@@ -4,8 +4,9 @@
   "use strict";
   const G = window.WhyfuseGraph;
   const SPEEDS = { "1×": 1400, "3×": 450, "20×": 70 }; // milliseconds for each step
-  const MOST_GROUPS = 8,
+  const MOST_GROUPS = 6,
     MOST_NAMES = 6,
+    CYCLE_MARGIN = 80,
     SAVE_MS = 300;
   const add = (tag, className, parent, properties) =>
     Object.assign(G.element(tag, className, parent), properties);
@@ -14,6 +15,7 @@
     PAUSE = icon("M3 2h3.5v12H3zM9.5 2H13v12H9.5z");
   let player = null;
   let speed = "1×";
+  let tabbedTo = null;
 
   class Player {
     position = 0;
@@ -22,7 +24,9 @@
       Object.assign(this, { view, run, last: run.steps.length + 1 });
       this.labels = new Int32Array(run.names.length);
       this.reachedAt = new Int32Array(run.names.length).fill(this.last);
-      run.steps.forEach(({ node }, i) => (this.reachedAt[node] = Math.min(this.reachedAt[node], i + 1)));
+      run.steps.forEach(
+        ({ node }, i) => (this.reachedAt[node] = Math.min(this.reachedAt[node], i + 1)),
+      );
       this.buildTransport(document.getElementById("learn-transport"));
       this.buildNotes(document.getElementById("learn-now"));
     }
@@ -30,14 +34,33 @@
     buildTransport(bar) {
       bar.replaceChildren();
       const button = (id, ariaLabel, key, innerHTML, onclick) =>
-        add("button", "button", bar, { id, ariaLabel, title: `${ariaLabel} (${key})`, innerHTML, onclick });
-      button("step-first", "To the start", "Home", icon("M3 3h2v10H3zM13 3v10L6 8z"), () => this.jump(0));
-      button("step-back", "Step back", "←", icon("M10 2.5L11.5 4l-4 4 4 4-1.5 1.5L4.5 8z"), () => this.jump(this.position - 1));
+        add("button", "button", bar, {
+          id,
+          ariaLabel,
+          title: `${ariaLabel} (${key})`,
+          innerHTML,
+          onclick,
+        });
+      button("step-first", "To the start", "Home", icon("M3 3h2v10H3zM13 3v10L6 8z"), () =>
+        this.jump(0),
+      );
+      button("step-back", "Step back", "←", icon("M10 2.5L11.5 4l-4 4 4 4-1.5 1.5L4.5 8z"), () =>
+        this.jump(this.position - 1),
+      );
       this.playButton = button("step-play", "Play", "Space", PLAY, () => this.togglePlay());
       this.playButton.classList.add("primary");
-      button("step-next", "Step forward", "→", icon("M6 2.5L4.5 4l4 4-4 4L6 13.5 11.5 8z"), () => this.jump(this.position + 1));
-      button("step-last", "To the end", "End", icon("M11 3h2v10h-2zM3 3v10l7-5z"), () => this.jump(this.last));
-      this.slider = add("input", "", bar, { id: "step-slider", type: "range", max: this.last, ariaLabel: "Step" });
+      button("step-next", "Step forward", "→", icon("M6 2.5L4.5 4l4 4-4 4L6 13.5 11.5 8z"), () =>
+        this.jump(this.position + 1),
+      );
+      button("step-last", "To the end", "End", icon("M11 3h2v10h-2zM3 3v10l7-5z"), () =>
+        this.jump(this.last),
+      );
+      this.slider = add("input", "", bar, {
+        id: "step-slider",
+        type: "range",
+        max: this.last,
+        ariaLabel: "Step",
+      });
       this.slider.oninput = () => this.jump(this.slider.valueAsNumber);
       this.counter = add("span", "note", bar, { id: "step-count" });
       const speeds = Object.keys(SPEEDS);
@@ -119,7 +142,24 @@
         },
       };
       view.mark({ edges: cycle });
-      if (step) view.reveal({ id: step.node });
+      if (step) this.follow(step.node, cycle);
+    }
+
+    /** Keeps the step in view. A cycle is shown whole, even if that takes zooming out for it. */
+    follow(node, cycle) {
+      const [{ camera, drawing }] = this.view.panes;
+      if (this.scaleBeforeCycle) camera.jump({ scale: this.scaleBeforeCycle });
+      this.scaleBeforeCycle = null;
+      this.view.reveal({ id: node });
+      if (!cycle.length) return;
+      const { x, y, w, h } = drawing.bounds(drawing.find([node, ...cycle.flat()]), CYCLE_MARGIN);
+      const seen = camera.visible();
+      const inner = G.grown({ x, y, w, h }, -CYCLE_MARGIN / 2);
+      if (G.holds(seen, inner.x, inner.y) && G.holds(seen, inner.x + inner.w, inner.y + inner.h))
+        return;
+      const scale = Math.min(camera.scale, camera.width / w, camera.height / h);
+      this.scaleBeforeCycle = camera.scale;
+      camera.jump({ x: x + w / 2, y: y + h / 2, scale });
     }
 
     showWords(step) {
@@ -140,7 +180,8 @@
         else if (piece in words) sentence.append(words[piece]);
         else add("code", "chip", sentence, { textContent: name(step[piece]) });
       });
-      if (step?.cycle?.flat().includes(null)) sentence.append(" Part of it lies outside the picture.");
+      if (step?.cycle?.flat().includes(null))
+        sentence.append(" Part of it lies outside the picture.");
       sentence.classList.toggle("card-alert", Boolean(step?.cycle));
       sentence.classList.toggle("card-good", this.position === this.last);
     }
@@ -156,7 +197,9 @@
       groups.replaceChildren();
       const labels = [...members.keys()].sort((a, b) => a - b);
       if (labels.length > MOST_GROUPS)
-        add("li", "note", groups, { textContent: `${labels.length - MOST_GROUPS} earlier ones, and` });
+        add("li", "note", groups, {
+          textContent: `${labels.length - MOST_GROUPS} earlier ones, and`,
+        });
       for (const label of labels.slice(-MOST_GROUPS)) {
         const row = add("li", "", groups),
           nodes = members.get(label);
@@ -212,7 +255,6 @@
     if (key === " " && target.matches("button")) target.blur();
     KEYS[key]();
   }
-  let tabbedTo = null;
   document.addEventListener("keyup", ({ key, target }) => key === "Tab" && (tabbedTo = target));
   document.addEventListener("keydown", onKey, { capture: true });
 })((window.Whyfuse ??= {}), (window.WhyfuseLearn ??= {}));

@@ -100,4 +100,4 @@ def test_a_walk_that_is_stopped_says_how_far_it_had_to_go():
     turn = Turn.of(Sandbox.parse(",".join(words)).optimized("split-id"), "GpuAcc")
     run = whole(turn, WALK)
     assert run["steps"][-1]["says"] == "stop"
-    assert run["ending"].startswith("Stopped after 2,000 visits of 9,349.")
+    assert run["ending"].startswith("Stopped after 2,000 visits. The whole walk needs 9,349;")

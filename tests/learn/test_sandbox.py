@@ -148,3 +148,13 @@ def test_presets_show_what_they_say():
     valid = [Grouping.parse(crossing, x).judge().is_valid for x in ("a.d", "b.c", "a.d,b.c")]
     assert valid == [True, True, False]
     assert fewest_subgraphs(crossing) == 3
+
+
+def test_taking_backends_in_turn_can_miss_the_minimum():
+    sandbox = Sandbox.parse("a:ref,b:gpu:a,c:gpu,d:ref:c,e:gpu:d")
+    assert (sandbox.optimized("split-id").counts.subgraphs, fewest_subgraphs(sandbox)) == (4, 3)
+
+
+def test_a_layer_named_like_an_op_is_pinned_alone():
+    graph = Sandbox.parse("conv:ref,b:gpu:conv").optimized("split-id").graph
+    assert [subgraph.backend for subgraph in graph.members] == ["CpuRef", "GpuAcc"]

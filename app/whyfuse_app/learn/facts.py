@@ -18,6 +18,7 @@ Facts = Mapping[str, Any]
 
 def facts_of(result: Result) -> Facts:
     graph, counts = result.graph, result.counts
+    assigned = result.stages["Assign"].graph
     kinds = Counter(layer.kind for layer in graph.order)
     # What each of the model's own layers is, or is inside, at the end.
     final = {
@@ -29,14 +30,17 @@ def facts_of(result: Result) -> Facts:
         "subgraphs": counts.subgraphs,
         "disconnected": _disconnected(result),
         "copies": kinds["copy"],
+        "imports": sum(layer.op == "MemImport" for layer in graph.order),
         "permutes": kinds["permute"],
         "converts": kinds["convert"],
         "debugs": kinds["debug"],
+        "debugs_on": Counter(graph.backend_of[x.id] for x in graph.of_kind("debug")),
         "errors": len(result.errors),
         "subgraphs_on": Counter(subgraph.backend for subgraph in graph.members),
         "fired": Counter(each.rule for stage in result.stages.values() for each in stage.rewrites),
         "missed": Counter(reason.code for miss in result.misses for reason in miss.reasons),
         "backend": {name: graph.backend_of[x.id] for name, x in final.items()},
+        "assigned": {x.name: assigned.backend_of[x.id] for x in assigned.of_kind("compute")},
         "split": {name: graph.subgraph_of[x.id].split_id for name, x in final.items()},
         "op": {name: x.op_type for name, x in final.items()},
         "type": {name: dtypes.name_of(graph.data_type(x)) for name, x in final.items()},

@@ -1,5 +1,6 @@
 """A selector's steps on one turn, as assets/learn_stepper.js plays them."""
 
+import math
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
@@ -93,18 +94,15 @@ def record(turn: Turn, name: str, shown: Sequence[int], backwards: bool = False)
 
 
 def _ending(turn: Turn, name: str, groups: int) -> str:
-    gets = f"{turn.backend} gets {count(groups, 'subgraph')}"
     fewest = len(select_by_split_id(turn.producers, turn.selected))
-    verdict = (
-        "the fewest possible" if groups == fewest else f"where the fewest possible is {fewest:,}"
+    outcome = f"{turn.backend} gets {count(groups, 'subgraph')}, " + (
+        "the fewest possible." if groups == fewest else f"where the fewest possible is {fewest:,}."
     )
     if name != WALK:
-        return f"Done: {gets}, {verdict}."
-    visits, sweep = (
-        count_visits(turn.producers),
-        f"Split id visits each of the {len(turn.nodes):,} nodes once.",
-    )
-    if visits > MOST_VISITS:
-        whole = f"{visits:,}" if visits < 10**15 else "over a thousand million million"
-        return f"Stopped after {MOST_VISITS:,} visits of {whole}. {sweep}"
-    return f"Done after {count(visits, 'visit')}: {gets}, {verdict}. {sweep}"
+        return f"Done: {outcome}"
+    visits = count_visits(turn.producers)
+    sweep = f"Split id needs {len(turn.nodes):,}."
+    if visits <= MOST_VISITS:
+        return f"Done: {outcome} It took {count(visits, 'visit')}; {sweep}"
+    whole = f"{visits:,}" if visits < 10**12 else f"about 10^{round(math.log10(visits))}"
+    return f"Stopped after {MOST_VISITS:,} visits. The whole walk needs {whole}; {sweep}"

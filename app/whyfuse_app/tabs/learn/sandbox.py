@@ -216,7 +216,7 @@ class SandboxScreen(Screen):
         stepper = {**page_link(STEPPER), "try.on": SANDBOX, "try.algorithm": self.selector}
         link = html.Button("Copy link", id="learn-link", className="button")
         selector = segmented("try.selector", "Selector", self.selectors, self.selector)
-        fewest = f"The fewest possible is {count(fewest_subgraphs(self.sandbox), 'subgraph')}."
+        fewest = f"Fewest subgraphs possible, over all backends: {fewest_subgraphs(self.sandbox)}."
         return [
             *parts,
             section("Selector", selector, note(fewest)),

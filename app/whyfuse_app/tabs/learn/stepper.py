@@ -128,9 +128,11 @@ class StepperScreen(Screen):
             return [note(presets()[self.on].about)]
         if self.centre is None and not self.is_too_large:
             return []
-        where = "the first exit from the backend" if self.centre is None else "your layer"
-        runs = "on these alone" if self.algorithm == WALK else "on the whole model"
-        parts = [note(f"Up to {NEIGHBOURS} layers round {where} are shown. It runs {runs}.")]
+        shown = f"Up to {NEIGHBOURS} layers near yours are shown."
+        if self.centre is None:
+            shown = f"The model is large, so {NEIGHBOURS} layers are shown. Pick others in Explore."
+        runs = "these alone" if self.algorithm == WALK else "the whole model"
+        parts = [note(f"{shown} The algorithm runs on {runs}.")]
         if not self.is_too_large:
             parts.append(actions(button("Show all layers", "learn-whole", {"try.around": None})))
         return parts
