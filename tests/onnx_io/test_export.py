@@ -113,3 +113,11 @@ def test_metadata_stays_and_sizes_that_were_set_are_asked_for():
         d.dim_value or d.dim_param for d in exported.graph.input[0].type.tensor_type.shape.dim
     ] == [3, "m"]
     assert run_in_ort(exported, feeds_for(model, m=5))["neg.out"].shape == (3, 5)
+
+
+def test_an_output_that_borrows_the_name_of_an_inputs_size_gets_its_own():
+    net = Net()
+    model = net.model(net.op("Tile", net.input(shape=["n"]), [2]))
+    model.graph.output[0].type.tensor_type.shape.dim[0].dim_param = "n"
+    (output,) = checked(model, dims={"n": 3}).to_onnx().graph.output
+    assert output.type.tensor_type.shape.dim[0].dim_value == 6

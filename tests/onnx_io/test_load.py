@@ -169,11 +169,43 @@ def test_the_runtimes_own_ops_get_their_types_from_their_signatures():
     assert ops_of(checked(model)) == ["com.microsoft::FastGelu", "Swish"]
 
 
+def test_an_einsum_broadcasts_and_a_range_counts_as_in_a_run():
+    net = Net()
+    product = net.op("Einsum", net.input(), net.weight(2, 4, 6, 3), equation="abcd,abde->abce")
+    model = net.model(net.op("Shape", product), net.op("Shape", net.op("Range", -1.0, 0.7, 0.1)))
+    sizes = run_in_ort(whyfuse.optimize(model).to_onnx(), feeds_for(model))
+    assert [each.tolist() for each in sizes.values()] == [[2, 4, 6, 3], [17]]
+
+
+def test_a_slice_of_an_open_axis_has_a_size_of_its_own():
+    net = Net(10)
+    x = net.input(shape=["n", 6])
+    net.op("Expand", net.op("Slice", x, [0], [1], [0]), net.op("Shape", x))
+    assert "Expand" in ops_of(checked(net.model()))
+
+
+def test_a_stale_declared_size_is_not_believed():
+    net = Net()
+    made = net.op("FastGelu", net.input(shape=["n", 6]), domain="com.microsoft")
+    model = net.model(net.op("Shape", made))
+    model.graph.value_info.append(helper.make_tensor_value_info(made, TensorProto.FLOAT, [1, 6]))
+    assert whyfuse.optimize(model).run(feeds_for(model, n=5))["shape.out"].tolist() == [5, 6]
+
+
 @pytest.mark.parametrize(
     ("opset", "op", "given"),
     [
         (9, "Unsqueeze", {"axes": [-1]}),
         (9, "Concat", {"axis": -1}),
+        (9, "Upsample", {"scales": [1.0, 1.0, 7 / 3, 5 / 3]}),
+        (13, "Resize", {"scales": [1.0, 1.0, 5 / 6, 2.0]}),
+        (13, "Squeeze", {"axes": np.int64([])}),
+        (13, "Slice", {"starts": [-1], "ends": [2**63 - 1], "axes": [3], "steps": [-1]}),
+        (
+            13,
+            "ConvTranspose",
+            {"W": np.ones((4, 1, 3, 3), "f4"), "output_shape": [5, 5], "strides": [1, 1]},
+        ),
         (12, "MaxPool", {"kernel_shape": [2, 2], "strides": [3, 3], "ceil_mode": 1}),
         (
             19,

@@ -78,6 +78,8 @@ def _without_weights(
     lowering.write_nodes(model.graph, nodes, renames)
     model.graph.node.extend(identities)
     _copy_interface(source, model, given, dims)
+    for value, layer in zip(model.graph.output, outputs, strict=True):
+        _set_output_sizes(value, graph.tensors[layer.inputs[0]], dims)
     # Only the file knows the types that another domain's ops give.
     foreign = (name for node in nodes if "::" in node.op for name in node.outputs)
     for name in (set(foreign) & source.declared.keys()) - {layer.name for layer in outputs}:
@@ -138,7 +140,10 @@ def _copy_interface(
         for dim, size in zip(value.type.tensor_type.shape.dim, described, strict=False):
             if size in dims:
                 dim.dim_value = dims[str(size)]
-    for value in new.output:
-        for dim in value.type.tensor_type.shape.dim:
-            if dim.dim_param in dims:
-                dim.dim_value = dims[dim.dim_param]
+
+
+def _set_output_sizes(value: onnx.ValueInfoProto, tensor: Tensor, dims: Mapping[str, int]) -> None:
+    """From what is computed: an upscaler may call its output's height by its input's name."""
+    for dim, size in zip(value.type.tensor_type.shape.dim, tensor.shape or (), strict=False):
+        if dim.dim_param in dims and isinstance(size, int):
+            dim.dim_value = size

@@ -16,6 +16,7 @@ from whyfuse.graph.dtypes import Array
 from whyfuse.graph.snapshot import peek
 from whyfuse.graph.tensor import UNNAMED
 from whyfuse.onnx_io import signatures, symbolic
+from whyfuse.onnx_io.doubts import without_doubtful_sizes
 from whyfuse.onnx_io.evaluate import bytes_past_limit, eager_values, lazy_value
 from whyfuse.onnx_io.load import Source
 from whyfuse.onnx_io.types import tensor_of, type_of
@@ -61,6 +62,8 @@ class _Inference:
         self._answers: dict[Hashable, list[Tensor]] = {}
         self._types: dict[Hashable, onnx.TypeProto] = {}
         self._symbols = 0
+        given = (self.tensors[layer.name] for layer in source.graph.of_kind("input"))
+        self._has_open_sizes = any(tensor.static_shape is None for tensor in given)
 
     def sized(self, tensor: Tensor) -> Tensor:
         """The tensor with the sizes that the user set, and a new symbol for each unnamed one."""
@@ -78,7 +81,7 @@ class _Inference:
         inputs = [self.tensors[name] for name in layer.inputs]
         try:
             outputs = self._types_of(layer, inputs)
-        except (*_INFERENCE_ERRORS, ValueError, RuntimeError) as error:
+        except (*_INFERENCE_ERRORS, ValueError, IndexError, RuntimeError) as error:
             outputs = self._declared(layer)
             if "::" not in layer.op:
                 self.invalid[layer.id] = layer = layer._replace(op=f"ai.onnx::{layer.op}")
@@ -167,10 +170,12 @@ class _Inference:
             schema, node, types, data, opset_imports=self._imports
         )
         outputs = [tensor_of(found[name]) if name in found else Tensor() for name in layer.outputs]
-        return [_as_runtimes_have_it(layer, inputs, tensor) for tensor in outputs]
+        return [without_doubtful_sizes(layer, inputs, tensor) for tensor in outputs]
 
     def _opset_of(self, layer: Layer) -> int:
         opset = self._source.opsets.get(layer.domain, 0)
+        if layer.op == "Slice" and opset == 10:  # whose inference takes an open axis for uncut
+            return 11
         return max(opset, 11) if layer.op in _NEGATIVE_AXES_FROM_11 and opset >= 4 else opset
 
     def _check(self, node: onnx.NodeProto) -> None:
@@ -210,8 +215,13 @@ class _Inference:
     def _declared(self, layer: Layer) -> list[Tensor]:
         """The file's word on a layer's outputs, taken only where nothing else is known."""
         declared = self._source.declared
+        outputs = [tensor_of(declared[n]) if n in declared else Tensor() for n in layer.outputs]
+        # Fixed sizes in a model with open ones may date from before somebody opened its inputs.
         return [
-            self.sized(tensor_of(declared[n])) if n in declared else Tensor() for n in layer.outputs
+            self.sized(t._replace(shape=(UNNAMED,) * len(t.static_shape)))
+            if t.static_shape and self._has_open_sizes
+            else self.sized(t)
+            for t in outputs
         ]
 
     def _with_values(
@@ -261,25 +271,3 @@ def _refined(tensor: Tensor, shape: tuple[int | str, ...] | None) -> Tensor:
     if tensor.shape is not None:
         shape = tuple(b if a == UNNAMED else a for a, b in zip(tensor.shape, shape, strict=True))
     return Tensor(tensor.dtype, shape)
-
-
-def _as_runtimes_have_it(layer: Layer, inputs: Sequence[Tensor], output: Tensor) -> Tensor:
-    """ONNX's answer, less the sizes that a run may not bear out."""
-    shape, data = output.shape, inputs[0].shape if inputs else None
-    if shape is not None and layer.op in ops.CONTROL_FLOW:  # a body's declared sizes can be stale
-        return Tensor(output.dtype, (UNNAMED,) * len(shape))
-    if shape is None or layer.op not in ops.POOLS:
-        return output
-    explicit = layer.attrs.get("auto_pad", "NOTSET") in ("NOTSET", "VALID")
-    if not explicit and set(layer.attrs.get("dilations", ())) - {1}:  # ONNX Runtime pads too little
-        return Tensor(output.dtype, (*shape[:2], *[UNNAMED] * len(shape[2:])))
-    if not layer.attrs.get("ceil_mode"):
-        return output
-    # Runtimes drop a window that starts in the padding, which ONNX counts before opset 22.
-    sizes = list(shape)
-    for axis, (size, read) in enumerate(zip(shape[2:], (data or ())[2:], strict=False)):
-        stride = layer.attrs.get("strides", (1,) * len(shape))[axis]
-        before = layer.attrs.get("pads", (0,) * len(shape))[axis]
-        if isinstance(size, int) and isinstance(read, int) and (size - 1) * stride >= read + before:
-            sizes[axis + 2] = size - 1 if explicit else UNNAMED
-    return Tensor(output.dtype, tuple(sizes))
