@@ -184,6 +184,16 @@ def test_a_slice_of_an_open_axis_has_a_size_of_its_own():
     assert "Expand" in ops_of(checked(net.model()))
 
 
+def test_attention_over_an_open_length_gives_no_fixed_one():
+    net = Net(23)
+    x, past = net.input(shape=[1, 2, "n", 4]), net.input("past", [1, 2, 5, 4])
+    outputs = net.op("Attention", x, x, x, "", past, past, outputs=4)
+    model = net.model(*(net.op("Shape", each) for each in outputs))
+    feeds = feeds_for(model)
+    exported = whyfuse.optimize(model).to_onnx()
+    np.testing.assert_equal(run_in_ort(exported, feeds), run_in_ort(model, feeds))
+
+
 def test_a_stale_declared_size_is_not_believed():
     net = Net()
     made = net.op("FastGelu", net.input(shape=["n", 6]), domain="com.microsoft")

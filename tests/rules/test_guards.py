@@ -50,3 +50,11 @@ def test_all_the_guards_that_fail_are_reported():
     missed = whyfuse.optimize(model, pin={"clip": "CpuRef"}).to_dict()["missed"]
     codes = {"different-backend", "fan-out", "graph-output", "not-constant"}
     assert {each["reason"] for each in missed} == codes
+
+
+def test_a_check_that_could_not_be_made_is_not_shown_as_passed():
+    net = Net()
+    net.op("Relu", net.conv(net.input()))
+    (miss,) = whyfuse.optimize(net.model(), pin={"relu": "CpuAcc"}).misses
+    claims = [str(check.claim) for check in miss.checklist()]
+    assert "They are on the same backend" in claims and not any("subgraph" in c for c in claims)

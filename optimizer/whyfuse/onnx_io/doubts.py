@@ -105,6 +105,16 @@ def _squeeze(_: Layer, inputs: Sequence[Tensor], shape: Shape) -> Shape | None:
     return None if shape == inputs[0].shape else shape
 
 
+def _attention(layer: Layer, inputs: Sequence[Tensor], shape: Shape) -> Shape:
+    """ONNX counts an open size as 0, also in the sum of the past and the new length."""
+    given = (tensor for name, tensor in zip(layer.inputs, inputs, strict=True) if name)
+    if all(tensor.static_shape is not None for tensor in given):
+        return shape
+    has_sums = len(layer.outputs) > 1
+    numbers = (axis for axis, size in enumerate(shape) if isinstance(size, int))
+    return _unknown(shape, (axis for axis in numbers if not shape[axis] or (has_sums and axis > 1)))
+
+
 def _einsum(layer: Layer, inputs: Sequence[Tensor], shape: Shape) -> Shape:
     """ONNX takes each letter's first size, though runtimes broadcast a 1 against the others."""
     sizes: dict[str, set[Dim]] = {}
@@ -112,8 +122,8 @@ def _einsum(layer: Layer, inputs: Sequence[Tensor], shape: Shape) -> Shape:
     for term, tensor in zip(terms, inputs, strict=False):
         head, _, tail = term.partition("...")
         given = tensor.shape or ()
-        named = (*zip(head, given, strict=False), *zip(tail[::-1], given[::-1], strict=False))
-        for letter, size in named:
+        dotted = map(str, range(len(given) - len(head + tail), 0, -1))
+        for letter, size in zip((*head, *dotted, *tail), given, strict=False):
             sizes.setdefault(letter, set()).add(size)
     stretched = {size for each in sizes.values() if len(each) > 1 for size in each}
     return tuple(
@@ -131,5 +141,6 @@ _CORRECTIONS: dict[str, Callable[[Layer, Sequence[Tensor], Shape], Shape | None]
     "Range": _range,
     "Slice": _slice,
     "Squeeze": _squeeze,
+    "Attention": _attention,
     "Einsum": _einsum,
 }

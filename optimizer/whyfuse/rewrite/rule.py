@@ -93,10 +93,13 @@ class Guard(Generic[S_contra]):
     claim: str  # what holds when it passes; it may name {site.…}, and `general` then stands in docs
     check: Callable[[S_contra], Reason | None]
     general: str
+    after: "Guard[Any] | None" = None  # a guard without which this one has nothing to check
 
 
-def guard(claim: str, general: str = "") -> Callable[[Callable[[S], Reason | None]], Guard[S]]:
-    return lambda check: Guard(claim, check, general or claim)
+def guard(
+    claim: str, general: str = "", after: Guard[Any] | None = None
+) -> Callable[[Callable[[S], Reason | None]], Guard[S]]:
+    return lambda check: Guard(claim, check, general or claim, after)
 
 
 @guard("The rule is switched on")
@@ -153,8 +156,9 @@ class Miss(NamedTuple):
         return sorted({source for layer in self.site.layers for source in layer.sources})
 
     def checklist(self) -> list[Check]:
+        answers = dict(zip((*self.site.guards, switched_on), self.answers, strict=True))
         return [
             Check(Text(each.claim, site=self.site), reason)
-            for each, reason in zip((*self.site.guards, switched_on), self.answers, strict=True)
-            if reason or each is not switched_on
+            for each, reason in answers.items()
+            if reason or not (each is switched_on or (each.after and answers.get(each.after)))
         ]

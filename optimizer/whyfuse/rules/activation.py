@@ -40,7 +40,11 @@ def _match(graph: Graph, activation: Layer) -> Pair | None:
     return Pair(graph, [*before, activation])
 
 
-@guard("{site.backend} can fuse {site.guest.op}", "The backend can fuse this activation")
+@guard(
+    "{site.backend} can fuse {site.guest.op}",
+    "The backend can fuse this activation",
+    backend_has_rule,
+)
 def _supported(site: Pair) -> Reason | None:
     cases, guest = cases_for_type(site), site.guest
     if not cases or any(not case.activations or guest.op in case.activations for case in cases):

@@ -109,7 +109,11 @@ def _neutral_values(site: Padded) -> list[float]:
     return values[1] if values and len(values[1]) == 1 else [np.nan]
 
 
-@guard("It pads with what {site.host.op} pads with", "It pads with what the layer pads with")
+@guard(
+    "It pads with what {site.host.op} pads with",
+    "It pads with what the layer pads with",
+    _constants,
+)
 def _neutral_value(site: Padded) -> Reason | None:
     mode, value = (
         site.pad.attrs.get("mode", "constant"),
@@ -162,7 +166,7 @@ def _pad_amount(site: Padded, problem: Text, cause: str) -> Reason:
     )
 
 
-@guard("It only adds to height, width and depth")
+@guard("It only adds to height, width and depth", after=_constants)
 def _spatial(site: Padded) -> Reason | None:
     amounts = site.amounts() or []
     least = min((amount for pair in amounts for amount in pair), default=0)
