@@ -73,6 +73,7 @@ def _limits() -> Rows:
     yield "One model file", f"{limits.FILE_BYTES:,} bytes", "Refused unread; use external weights"
     yield "Nodes, with functions expanded", f"{limits.NODES:,}", "Refused before expanding"
     yield "Nesting of local functions", f"{limits.FUNCTION_DEPTH}", "Refused"
+    yield "Nesting of If, Loop and Scan", f"{limits.BODY_DEPTH}", "Refused"
     yield "A sparse tensor", f"{limits.FOLDED_BYTES:,} elements", "Refused"
     grown = "A folded constant that is larger than its inputs"
     yield grown, f"{limits.FOLDED_BYTES:,} bytes", "Its layer stays, with the reason `too-large`"

@@ -138,6 +138,16 @@ def test_functions_past_the_limits_are_refused_before_they_are_expanded():
         whyfuse.load(with_functions(doubling))
 
 
+def test_bodies_nested_past_the_limit_are_refused():
+    model = conv_relu()
+    graph = model.graph
+    for _ in range(400):
+        node = graph.node.add(op_type="If")
+        graph = node.attribute.add(name="then_branch", type=onnx.AttributeProto.GRAPH).g
+    with pytest.raises(ModelError, match=f"nest over {limits.BODY_DEPTH} deep"):
+        whyfuse.load(model)
+
+
 def test_a_file_past_the_limit_is_refused_unread(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 100)
     onnx.save(conv_relu(), path := tmp_path / "m.onnx")

@@ -1,11 +1,14 @@
 """The graphs inside If, Loop and Scan, and the outer tensors that they read.
 
-These walks recurse, as deep as bodies nest; protobuf refuses a file that nests past about 30.
+These walks recurse, as deep as bodies nest, which `refuse_deep_nesting` bounds.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
 
 import onnx
+
+from whyfuse import limits
+from whyfuse.errors import ModelError
 
 
 def bodies_of(attributes: Iterable[onnx.AttributeProto]) -> Iterator[onnx.GraphProto]:
@@ -14,6 +17,14 @@ def bodies_of(attributes: Iterable[onnx.AttributeProto]) -> Iterator[onnx.GraphP
             yield attribute.g
         elif attribute.type == onnx.AttributeProto.GRAPHS:
             yield from attribute.graphs
+
+
+def refuse_deep_nesting(nodes: Iterable[onnx.NodeProto]) -> None:
+    for _ in range(limits.BODY_DEPTH + 1):
+        nodes = [x for node in nodes for body in bodies_of(node.attribute) for x in body.node]
+        if not nodes:
+            return
+    raise ModelError(f"The model's If, Loop or Scan nest over {limits.BODY_DEPTH} deep.")
 
 
 def nodes_within(attributes: Iterable[onnx.AttributeProto]) -> Iterator[onnx.NodeProto]:

@@ -6,7 +6,7 @@ import onnx
 
 from whyfuse import limits
 from whyfuse.errors import ModelError
-from whyfuse.onnx_io.bodies import nodes_within
+from whyfuse.onnx_io.bodies import nodes_within, refuse_deep_nesting
 
 _MARKER = "whyfuse.next-node"
 _Key = tuple[str, str, str]
@@ -22,6 +22,7 @@ def expand_functions(
         return list(enumerate(model.graph.node)), _opsets(model.opset_import)
     from onnx import inliner
 
+    refuse_deep_nesting([*model.graph.node, *(x for f in model.functions for x in f.node)])
     functions = {(f.domain, f.name, f.overload): f for f in model.functions}
     _refuse_past_limit(_expanded_size(model.graph.node, functions, {}, 0))
 

@@ -8,7 +8,7 @@ from whyfuse.errors import ModelError
 from whyfuse.graph import Attributes, Draft, Graph, Layer, Tensor, ops
 from whyfuse.graph.attributes import NO_ATTRIBUTES
 from whyfuse.graph.tensor import UNNAMED
-from whyfuse.onnx_io.bodies import captured_names, inner_names
+from whyfuse.onnx_io.bodies import captured_names, inner_names, refuse_deep_nesting
 from whyfuse.onnx_io.functions import expand_functions
 from whyfuse.onnx_io.types import tensor_of
 from whyfuse.onnx_io.weights import Weights
@@ -87,6 +87,7 @@ def _add_nodes(draft: Draft, nodes: list[tuple[int, onnx.NodeProto]], weights: W
         protos = node.attribute
         key = b"".join([each.SerializeToString() for each in protos])
         if key not in shared:
+            refuse_deep_nesting([node])
             weights.note_files(node)
             try:
                 shared[key] = Attributes(protos), tuple(captured_names(protos))
