@@ -13,7 +13,7 @@ from whyfuse.errors import RunError
 if TYPE_CHECKING:
     from whyfuse.runtime.worker import Job, Worker
 
-_MOST_JOBS = 128
+_MOST_JOBS = 256
 
 
 class Runs:
@@ -51,6 +51,12 @@ class Runs:
             job = self._jobs.pop(key, None)
         if job:
             job.cancel()
+
+    def forget(self, job: Job) -> None:
+        """For a job whose result is large, and has been handed over."""
+        with self._lock:
+            for key in [key for key, kept in self._jobs.items() if kept is job]:
+                del self._jobs[key]
 
     def cancel_unfinished(self, which: Callable[[Hashable], bool]) -> None:
         with self._lock:

@@ -8,13 +8,22 @@ from typing import TYPE_CHECKING, Any
 from dash import html
 from dash.development.base_component import Component
 
-from whyfuse.text import count
+from whyfuse.graph import Graph
 from whyfuse.view.palette import backend_colours
-from whyfuse_app.state import OPTION_KEYS
+from whyfuse_app.measured import report
+from whyfuse_app.measured.words import in_ms, sum_in_ms, target_of
 from whyfuse_app.tabs import Panel
-from whyfuse_app.timing import cancel_run, job_of, profile_of, profile_stamp, start_run
-from whyfuse_app.ui.components import acts, attributes, disclosure
-from whyfuse_app.ui.graph import Target, selects
+from whyfuse_app.timing import (
+    RUN_KEYS,
+    WHOLE,
+    cancel_runs,
+    profile_of,
+    runs_stamp,
+    start_run,
+    statuses,
+)
+from whyfuse_app.ui.components import disclosure
+from whyfuse_app.ui.graph import selects
 from whyfuse_app.visit import Visit
 
 if TYPE_CHECKING:
@@ -27,66 +36,53 @@ _ROOMY_SHARE = 0.15  # enough for a bar to name its backend too
 
 
 def _strip(visit: Visit) -> list[Component]:
-    job, profile = job_of(visit), profile_of(visit)
+    jobs, profile = statuses(visit), profile_of(visit)
+    going = report.progress(visit, jobs)
     if profile:
-        return _measured(visit, profile)
-    if job and job.state not in ("failed", "cancelled"):
-        visit.again()
-        bar = html.Progress(value=str(job.fraction), **attributes(aria_label="Progress"))
-        cancel = html.Button("Cancel", id="run-button", className="button", **acts("cancel"))
-        return [_line(cancel, html.P(f"{job.label}…"), bar)]
+        return _measured(visit, profile, going)
     if visit.result.errors:
-        return [_line(html.P("Nothing can be timed while a layer has no backend."))]
-    run = html.Button("Run", id="run-button", className="button primary", **acts("run"))
-    if job and job.error:
-        return [_line(run, html.P(job.error, className="failed", role="alert"))]
-    return [_line(run, html.P("Measure each subgraph and copy on this machine."))]
+        return [_line(html.P(report.CANNOT_RUN))]
+    run = report.run_button("Run", primary=True)
+    if jobs[WHOLE].state == "failed":
+        return [_line(run, report.failure(jobs[WHOLE].words))]
+    if going:
+        return [_line(*going)]
+    what = "Measure each subgraph and copy"
+    what += ", and look at every tensor," * visit.result.options.debug
+    inputs = report.inputs_name(visit)
+    return [_line(run, html.P(f"{what} on this machine{inputs and ', with '}{inputs}."))]
 
 
 def _line(*children: Component) -> Component:
     return html.Div(list(children), className="run-line")
 
 
-def _measured(visit: Visit, profile: Profile) -> list[Component]:
-    from whyfuse.runtime.profiles import format_ms
-
-    facts = [f"median of {count(profile.runs, 'run')}"]
-    facts += [f"{name} = {size} assumed" for name, size in profile.assumed.items()]
+def _measured(visit: Visit, profile: Profile, going: list[Component]) -> list[Component]:
+    facts = report.facts(visit, profile)
     if len(profile.steps) > _MOST_LABELLED:
-        totals: dict[str, float] = defaultdict(float)
-        for step in profile.steps:
-            totals[f"on {step.backend}" if step.kind == "subgraph" else "between them"] += (
-                step.time.ms
-            )
-        facts.append(
-            ", ".join(
-                f"{format_ms(ms)} ms {name}" for name, ms in sorted(totals.items(), reverse=True)
-            )
-        )
-    facts += dict.fromkeys(step.device for step in profile.steps if step.kind == "subgraph")
-    summary = html.P(
-        [
-            html.B(f"{format_ms(profile.total.ms)} ms{'*' * profile.stand_in}"),
-            " ",
-            " · ".join(facts),
-        ]
-    )
-    again = html.Button("Run again", id="run-button", className="button", **acts("run"))
-    parts = [_line(summary, again), html.Div(_bars(visit, profile.steps), className="run-bars")]
-    if profile.numbers and profile.numbers.notice:
-        parts.append(html.P(profile.numbers.notice, className="failed", role="alert"))
+        facts.append(_totals(profile.steps))
+    total = html.B(in_ms(profile.total.ms, profile.stand_in))
+    summary = html.P([total, " ", " · ".join(facts + report.devices(profile))])
+    parts = [
+        _line(summary, going[0] if going else report.run_button("Run again")),
+        html.Div(_bars(visit.result.graph, profile.steps), className="run-bars"),
+        *report.straying(profile),
+    ]
     if notes := profile.notes:
-        stand_ins = dict.fromkeys(
-            step.backend for step in profile.steps if step.stand_in and step.kind == "subgraph"
-        )
-        title = f"* Measured on a stand-in for {' and '.join(stand_ins) or 'the device'}"
-        title = title if profile.stand_in else "About these times"
+        title = report.stand_in_title(profile) if profile.stand_in else "About these times"
         parts.append(disclosure(visit, "run-notes", title, "", lambda: list(map(html.P, notes))))
     return parts
 
 
-def _bars(visit: Visit, steps: list[StepTime]) -> list[Component]:
-    colours = backend_colours(visit.result.graph.backend_of.values())
+def _totals(steps: list[StepTime]) -> str:
+    places: dict[str, list[StepTime]] = defaultdict(list)
+    for step in steps:
+        places[f"on {step.backend}" if step.kind == "subgraph" else "between them"].append(step)
+    return ", ".join(f"{sum_in_ms(places[name])} {name}" for name in sorted(places, reverse=True))
+
+
+def _bars(graph: Graph, steps: list[StepTime]) -> list[Component]:
+    colours = backend_colours(graph.backend_of.values())
     total = sum(step.time.ms for step in steps) or 1.0
     least = total * _LEAST_SHARE if len(steps) > _MOST_LABELLED else 0
     alone = {index for index, step in enumerate(steps) if step.time.ms >= least}
@@ -95,35 +91,28 @@ def _bars(visit: Visit, steps: list[StepTime]) -> list[Component]:
         if index == 0 or index in alone or index - 1 in alone:
             groups.append([])
         groups[-1].append(step)
-    return [_bar(group, colours, total) for group in groups]
+    return [_bar(graph, group, colours, total) for group in groups]
 
 
-def _bar(steps: list[StepTime], colours: dict[str, int], total: float) -> Component:
-    from whyfuse.runtime.profiles import format_ms
-
-    step, ms = steps[0], sum(each.time.ms for each in steps)
-    star = "*" * any(each.stand_in for each in steps)
+def _bar(graph: Graph, steps: list[StepTime], colours: dict[str, int], total: float) -> Component:
+    step, ms, time = steps[0], sum(each.time.ms for each in steps), sum_in_ms(steps)
     style: dict[str, Any] = {"flexGrow": 1000 * ms / total}
-    time = f"{format_ms(ms)} ms{star}"
     if len(steps) > 1:
         title = f"{len(steps):,} shorter steps · {time}"
         return html.Div(title=title, style=style, className="run-rest")
-    if step.kind == "subgraph" and step.subgraph is not None:
+    name = step.kind
+    if step.kind == "subgraph":
         colour = colours[step.backend]
         style |= {f"--bar{part}": f"var(--graph-{colour}{part})" for part in ("", "-fill", "-ink")}
         name = step.label if ms > _ROOMY_SHARE * total else step.label.rpartition(" · ")[2]
-        does = selects(Target(step.subgraph, "group"))
-    else:
-        name, does = step.kind, selects(Target(step.layers[0])) if step.layers else {}
-    title = f"{step.label} · {format_ms(ms)} ms on {step.device}"
-    title += f"\nStand-in: {step.why}" * step.stand_in
+    title = f"{step.label} · {time} on {step.device}" + f"\nStand-in: {step.why}" * step.stand_in
+    does = selects(target_of(graph, step))
     return html.Button([html.Span(name), html.B(time)], title=title, style=style, **does)
 
 
 def _stamp(visit: Visit) -> object:
-    job = job_of(visit)
-    return job and job.state, profile_stamp(visit), visit.is_open("run-notes")
+    return runs_stamp(visit), visit.is_open("run-notes")
 
 
-RUN_STRIP = Panel("run-strip", _strip, OPTION_KEYS, stamp=_stamp)
-RUN_ACTIONS = {"run": start_run, "cancel": cancel_run}
+RUN_STRIP = Panel("run-strip", _strip, RUN_KEYS, stamp=_stamp)
+RUN_ACTIONS = {"run": start_run, "cancel": cancel_runs}
