@@ -39,6 +39,8 @@
   }
 
   class Page {
+    positions = [];
+
     constructor(data) {
       this.data = data;
       const { views, colourings, opening } = data;
@@ -55,17 +57,19 @@
 
       this.view = WhyfuseGraph.mount(host, {
         onSelect: () => this.inspect(),
+        onOpen: ({ pane, kind, id }) => {
+          const inside = data.opens[[pane, kind, id]];
+          if (inside) go(inside);
+        },
         onPaint: () => performance.mark("whyfuse:painted"),
       });
-      this.colouring = opening.colouring || Object.keys(colourings)[0];
+      this.colouring = colourings[opening.colouring] ? opening.colouring : Object.keys(colourings)[0];
       this.showView(opening.view);
-      const panes = this.view.panes.filter(({ drawing }) => opening.cameras[drawing.name]);
-      for (const { drawing, camera } of panes) {
-        const [x, y, scale] = opening.cameras[drawing.name];
-        camera.jump({ x, y, scale });
-        this.view.hasMoved = true;
-      }
-      if (opening.selection) this.goTo(asTarget(opening.selection), !panes.length);
+      const isPlaced = this.view.panes
+        .map((pane) => [pane, opening.places[pane.drawing.name]])
+        .filter(([pane, place]) => place && pane.returnTo(place)).length;
+      this.view.hasMoved = Boolean(isPlaced);
+      if (opening.selection) this.goTo(asTarget(opening.selection), !isPlaced);
     }
 
     frame(host, go) {
@@ -144,7 +148,8 @@
     /** Those of the first pane that has any, since another would only repeat them. */
     matches(text) {
       const found = Object.entries(this.data.details)
-        .filter(([, [first]]) => `${first.heading} ${first.note}`.toLowerCase().includes(text))
+        .filter(([key, [first]]) => first && !this.data.opens[key])
+        .filter(([, [{ heading, note }]]) => `${heading} ${note ?? ""}`.toLowerCase().includes(text))
         .map(([key, [{ heading }]]) => {
           const [pane, kind, id] = key.split(",");
           return { pane, kind, id: Number(id), isExact: heading.toLowerCase() === text };
@@ -158,7 +163,8 @@
       this.shown = views.find((view) => view.name === name) ?? views[0];
       const { scene } = this.shown;
       this.views.press(this.shown.name);
-      this.view.show({ ...scene, panes: scene.panes.map(([i, title]) => ({ ...panes[i], title })) });
+      const shown = scene.panes.map(([i, title]) => ({ ...panes[i], title }));
+      this.view.show({ ...scene, panes: shown });
       this.colourBy(this.colouring);
       this.inspect();
     }
@@ -177,11 +183,20 @@
       this.legend.replaceChildren(...rows, ...(rest ? [make("span", {}, `and ${rest} more`)] : []));
     }
 
-    /** Selects a target, in the first view that has its pane if this one has not. */
+    has({ scene }, { pane, kind, id }) {
+      const { panes } = this.data;
+      const [i] = scene.panes.find(([i]) => panes[i].name === pane) ?? [];
+      if (i === undefined) return false;
+      this.positions[i] ??= new WhyfuseGraph.Drawing(panes[i], scene.colourings).position;
+      return this.positions[i][kind].has(id);
+    }
+
+    /** Selects a target, in the first view that has it if this one has not. */
     goTo(target, reveals = true) {
-      const { views, panes } = this.data;
-      const has = ({ scene }) => scene.panes.some(([i]) => panes[i].name === target.pane);
-      if (!has(this.shown)) this.showView(views.find(has)?.name);
+      if (!this.view.resolve(target).pane) {
+        const view = this.data.views.find((each) => this.has(each, target));
+        if (view) this.showView(view.name);
+      }
       this.view.select(target);
       if (reveals) this.view.reveal(target);
       this.inspect();

@@ -13,6 +13,7 @@ from whyfuse import explain
 from whyfuse.graph import UNASSIGNED, Graph
 from whyfuse.model import Model, load
 from whyfuse.onnx_io import export
+from whyfuse.onnx_io.load import Source
 from whyfuse.options import Options, Settings
 from whyfuse.pipeline import run_stages
 from whyfuse.report import report
@@ -21,6 +22,8 @@ from whyfuse.text import Text
 from whyfuse.trace import Placement, Stage
 
 if TYPE_CHECKING:
+    import networkx as nx
+
     from whyfuse.runtime import Profile
 
 
@@ -112,9 +115,25 @@ class Result:
         nodes = len(self.model.source.proto.graph.node)
         return report(list(self.stages.values()), nodes, self.warnings, self.errors)
 
-    def to_onnx(self) -> onnx.ModelProto:
-        """The optimized model in standard ONNX, without copies and debug layers."""
-        return export.to_onnx(self.stages["Substitute"].graph, self.model.source, self.options.dims)
+    def to_onnx(self, subgraph: int | str | None = None) -> onnx.ModelProto:
+        """The optimized model in standard ONNX, without copies and debug layers.
+
+        With a subgraph's id, or its backend and split id as in "GpuAcc:2", only that subgraph.
+        """
+        return export.to_onnx(*self._exported(subgraph), self.options.dims)
+
+    def to_dot(self) -> str:
+        """The final graph for Graphviz, with a cluster for each subgraph."""
+        from whyfuse.view import StageView
+        from whyfuse.view.export_dot import to_dot
+
+        return to_dot(StageView(self).drawing(), self.model.name)
+
+    def to_networkx(self) -> "nx.DiGraph[int]":
+        """The final graph, with the report's facts on its nodes and tensors on its edges."""
+        from whyfuse.view.export_networkx import to_networkx
+
+        return to_networkx(self)
 
     def to_html(self, profile: "Profile | None" = None) -> str:
         """One page that needs no server and holds no weights, with `profile`'s times if given."""
@@ -139,10 +158,24 @@ class Result:
 
         return runtime.profile(self, feeds, **keywords)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write `to_onnx()`, atomically and never over the model's own files."""
-        graph, model = self.stages["Substitute"].graph, self.model
-        export.save(graph, model.source, self.options.dims, Path(path), model.files)
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        subgraph: int | str | None = None,
+        *,
+        keep: Collection[Path] = (),
+    ) -> None:
+        """Write `to_onnx(subgraph)` atomically, and never over the model's files or `keep`."""
+        inputs = [*self.model.files, *keep]
+        export.save(*self._exported(subgraph), self.options.dims, Path(path), inputs)
+
+    def _exported(self, subgraph: int | str | None) -> tuple[Graph, Source]:
+        graph, source = self.stages["Substitute"].graph, self.model.source
+        if subgraph is None:
+            return graph, source
+        from whyfuse.onnx_io.extract import extract, find_subgraph
+
+        return extract(graph, source, find_subgraph(graph, subgraph))
 
 
 def optimize(

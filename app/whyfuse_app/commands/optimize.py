@@ -1,13 +1,18 @@
 """`whyfuse optimize`: a summary or the report, exports, and limits."""
 
 import argparse
+import json
 from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
 
 from whyfuse import Result
+from whyfuse.errors import OptionError
+from whyfuse.files import replacing
 from whyfuse.text import count
 from whyfuse_app.commands.gates import add_gates, broken_gates
 from whyfuse_app.commands.output import complain, say, say_json
-from whyfuse_app.commands.settings import add_settings, optimized
+from whyfuse_app.commands.settings import add_settings, comma_separated, optimized
 
 _MOST_FINDINGS = 5
 
@@ -16,15 +21,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", help="an ONNX file")
     parser.add_argument("--json", action="store_true", help="print the report, not a summary")
     parser.add_argument("-o", "--output", metavar="OUT.onnx", help="write the optimized model")
+    parser.add_argument(
+        "--subgraph",
+        metavar="BACKEND:SPLIT",
+        help="with -o, write only this subgraph (or give its id)",
+    )
+    parser.add_argument("--html", metavar="OUT.html", help="write the interactive report")
+    parser.add_argument("--time", action="store_true", help="with --html, run and add the times")
+    parser.add_argument("--dot", metavar="OUT.dot", help="write the graph for Graphviz")
+    parser.add_argument("--report", metavar="OUT.json", help="write the report that --json prints")
     add_settings(parser)
     add_gates(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    _check_exports(args)
     result = optimized(args)
     broken = list(broken_gates(result, args))
-    if args.output:
-        result.save(args.output)
+    _export(result, args)
     if args.json:
         say_json(result.to_dict())
     else:
@@ -38,6 +52,37 @@ def run(args: argparse.Namespace) -> int:
         args.max_copies,
     ) != (None, None)
     return 1 if broken or (is_checked and result.errors) else 0
+
+
+def _check_exports(args: argparse.Namespace) -> None:
+    if args.subgraph is not None and not args.output:
+        raise OptionError("--subgraph needs -o OUT.onnx to write to.")
+    if args.time and not args.html:
+        raise OptionError("--time needs --html OUT.html; `whyfuse run` prints times.")
+    paths = [
+        Path(each).resolve() for each in (args.output, args.html, args.dot, args.report) if each
+    ]
+    if len(set(paths)) < len(paths):
+        raise OptionError("Two options write to the same file; give each a name of its own.")
+
+
+def _export(result: Result, args: argparse.Namespace) -> None:
+    # A backend may be a profile's path, or FILE.py:Class.
+    words = comma_separated(args.backends or [])
+    backends = [
+        Path(x).expanduser() for word in words for x in (word, word.rpartition(":")[0]) if x
+    ]
+    if args.output:
+        result.save(args.output, args.subgraph, keep=backends)
+    texts: list[tuple[str | None, Callable[[], str]]] = [
+        (args.html, lambda: result.to_html(result.profile() if args.time else None)),
+        (args.dot, result.to_dot),
+        (args.report, lambda: json.dumps(result.to_dict())),
+    ]
+    for path, text in texts:
+        if path:
+            with replacing(Path(path), [*result.model.files, *backends]) as file:
+                file.write(text().encode())
 
 
 def _say_summary(result: Result) -> None:

@@ -75,7 +75,7 @@ class Opening(NamedTuple):
     view: str = ""
     colouring: str = ""
     selection: Target | None = None
-    cameras: Mapping[str, Sequence[float]] = {}  # by pane: the centre's x and y, and the scale
+    places: Mapping[str, Any] = {}  # by pane, as the renderer's `pane.place()` notes them
 
 
 class Report(NamedTuple):
@@ -89,6 +89,7 @@ class Report(NamedTuple):
     strip: Strip | None = None
     opening: Opening = Opening()
     link: Callable[[Name], Target | None] = lambda name: None  # what a click on a name selects
+    opens: Mapping[Target, Target] = {}  # where a double click leads
 
 
 _PAGE = """<!DOCTYPE html>
@@ -186,13 +187,15 @@ def _plain(report: Report) -> dict[str, Any]:
         "panes": list(panes.values()),
         "views": list(map(view, report.views)),
         "sections": list(map(section, report.sections)),
-        "details": {
-            ",".join(map(str, target)): list(map(section, sections))
-            for target, sections in report.details.items()
-        },
+        "details": {_key(at): list(map(section, each)) for at, each in report.details.items()},
+        "opens": {_key(at): target for at, target in report.opens.items()},
         "strip": strip and {**strip._asdict(), "bars": [bar._asdict() for bar in strip.bars]},
         "opening": report.opening._asdict(),
     }
+
+
+def _key(target: Target) -> str:
+    return ",".join(map(str, target))
 
 
 def _spelled(text: str) -> str:

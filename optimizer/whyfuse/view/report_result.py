@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +14,10 @@ from whyfuse.options import Options
 from whyfuse.text import Name, Text, count
 from whyfuse.trace import STAGES
 from whyfuse.view.colours import Colouring
+from whyfuse.view.overview import is_big
+from whyfuse.view.palette import NEUTRAL
 from whyfuse.view.report import Entry, Opening, Report, Section, Target, View, to_html
+from whyfuse.view.report_overview import OverviewPart
 from whyfuse.view.report_timings import Timings
 from whyfuse.view.results import AFTER, BEFORE, StageView
 
@@ -32,17 +35,21 @@ def result_html(
     profile: Profile | None = None,
     stage: str = STAGES[-1],
     opening: Opening | None = None,
+    opened: Container[int] = (),
 ) -> str:
+    """`opened` are the boxes of the overview that show what they hold."""
     with gc_paused():
-        content = _Content(StageView(result, stage), profile and Timings(result, profile))
-        return to_html(content.report(opening))
+        timings = Timings(result, profile) if profile else None
+        return to_html(_Content(StageView(result, stage), timings, opened).report(opening))
 
 
 class _Content:
-    def __init__(self, view: StageView, timings: Timings | None) -> None:
+    def __init__(self, view: StageView, timings: Timings | None, opened: Container[int]) -> None:
         self._view = view
         self._result = view.result
         self._timings = timings
+        self._times = timings.times if timings else None
+        self._overview = OverviewPart(view, opened, self._times)
         self._colourings = _COLOURINGS | ({"time": "Time"} if timings else {})
 
     def report(self, opening: Opening | None) -> Report:
@@ -57,20 +64,25 @@ class _Content:
             self._counts(),
             " · ".join(about),
             self._colourings,
-            timings and timings.strip(),
-            opening or Opening("both" if is_small else "layers"),
+            timings.strip() if timings else None,
+            opening
+            or Opening("overview" if is_big(view.before) else "both" if is_small else "layers"),
             self._link,
+            self._overview.opens,
         )
 
     def _views(self) -> list[View]:
-        times = self._timings and self._timings.times
+        times = self._times
         colouring = Colouring(self._view.after, times)
         legends = {name: colouring.legend(name) for name in self._colourings}
+        has_removed = len(self._view.became) < len(self._view.before.layers)
+        with_removed = {name: {"removed": NEUTRAL, **legend} for name, legend in legends.items()}
         both = self._view.scene("", True, times)
         layers = both | {"panes": [both["panes"][-1] | {"title": ""}]}
         return [
+            View("overview", "Overview", self._overview.scene, legends),
             View("layers", "Layers", layers, legends),
-            View("both", "Before / after", both, legends),
+            View("both", "Before / after", both, with_removed if has_removed else legends),
         ]
 
     def _counts(self) -> list[tuple[str, str, bool]]:
@@ -91,7 +103,7 @@ class _Content:
             return Target(AFTER, "node", id_)
         if id_ is not None and id_ in view.before.layers:
             return Target(BEFORE, "node", id_)
-        return None
+        return self._overview.link(name)
 
     def _general(self) -> Iterator[Section]:
         result = self._result
@@ -136,18 +148,19 @@ class _Content:
             yield Target(AFTER, "node", layer.id), self._layer(layer, AFTER)
         for subgraph, layers in view.after.members.items():
             yield Target(AFTER, "group", subgraph.id), [self._subgraph(subgraph, layers)]
+        yield from self._overview.details()
         for layer in view.before.order:
             yield Target(BEFORE, "node", layer.id), self._layer(layer, BEFORE)
 
     def _layer(self, layer: Layer, pane: str) -> list[Section]:
-        explanation = self._result.why(layer.id)
-        subtitle, final = explanation.subtitle, explanation.layer
-        if final and final.id == layer.id and (final.name, final.op) != (layer.name, layer.op):
-            subtitle = f"{layer.op_type}, now in {final.name}: {subtitle}"
+        # An id means a layer as it ended up, so a source node is asked for by its position.
+        is_changed = self._result.graph.layers.get(layer.id, layer) != layer
+        by_position = pane == BEFORE and layer.sources and is_changed
+        explanation = self._result.why(f"#{layer.sources[0]}" if by_position else layer.id)
 
         def is_card(note: Note) -> bool:
             if note.topic == "history":
-                return final is None or pane == BEFORE
+                return explanation.layer is None or pane == BEFORE
             return note.topic in ("missed", "transfer") or (
                 note.topic == "backend" and bool(note.advice)
             )
@@ -160,7 +173,7 @@ class _Content:
             kind = f"Model {layer.kind}"
         else:
             kind = "Layer" if pane == AFTER else "Source node"
-        first = Section(kind, cards, layer.name, subtitle)
+        first = Section(kind, cards, layer.name, explanation.subtitle)
         return [first, Section("Details", rows)] if rows else [first]
 
     def _subgraph(self, subgraph: Subgraph, layers: list[Layer]) -> Section:

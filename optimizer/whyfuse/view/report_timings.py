@@ -28,7 +28,7 @@ class Timings:
         self._colours = backend_colours(graph.backend_of.values())
         self._by_subgraph: dict[int, list[StepTime]] = defaultdict(list)
         self._alone = {id_: step for step in profile.layers for id_ in step.layers}
-        timed = {}
+        timed: dict[int, tuple[int, str]] = {}
         for step in profile.steps:
             if step.kind == "subgraph" and step.subgraph is not None:
                 self._by_subgraph[step.subgraph].append(step)
@@ -37,10 +37,7 @@ class Timings:
                 self._alone |= dict.fromkeys(step.layers, step)
         if timed != {id_: (each.id, each.backend) for id_, each in graph.subgraph_of.items()}:
             raise OptionError("That profile was measured on another result; use result.profile().")
-        self.times = Times(
-            {id_: sum(step.time.ms for step in steps) for id_, steps in self._by_subgraph.items()},
-            {id_: step.time.ms for step in profile.layers for id_ in step.layers},
-        )
+        self.times = Times.of(profile)
 
     def strip(self) -> Strip:
         profile = self._profile

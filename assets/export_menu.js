@@ -1,0 +1,73 @@
+/* What the Export menu's entries do (whyfuse_app/export/). */
+((W) => {
+  "use strict";
+  const hostOnShow = () => document.querySelector(".graph-host:has(.graph-pane)");
+
+  function save(blob, name) {
+    const href = URL.createObjectURL(blob);
+    Object.assign(document.createElement("a"), { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  }
+
+  async function copyLink() {
+    try {
+      await navigator.clipboard.writeText(location.href);
+    } catch {
+      return "The browser keeps its clipboard from this page; copy the link from the address bar.";
+    }
+    return "Link copied. It opens while this server runs; the interactive report opens anywhere.";
+  }
+
+  async function picture(extent, format) {
+    const host = hostOnShow();
+    const swatches = host.parentElement.querySelectorAll(".legend > *");
+    const legend = Array.from(swatches, (row) => {
+      const swatch = row.querySelector(".swatch");
+      return { label: row.textContent, colour: swatch && getComputedStyle(swatch).backgroundColor };
+    });
+    await new Promise((done) => setTimeout(done, 30)); // for the notice to show
+    const how = { isWhole: extent === "whole", legend };
+    const { blob, shrunkTo } = await WhyfuseExport[format](W.graph(host.id), how);
+    const model = document.getElementById("picker-title").textContent.replace(/\.onnx$/, "");
+    save(blob, `${model}${how.isWhole ? "" : ".view"}.${format}`);
+    if (!shrunkTo) return null;
+    const share = Number((100 * shrunkTo).toPrecision(2));
+    return `The graph is too large for a PNG, so all of it was drawn at ${share}% of its size. SVG keeps every detail.`;
+  }
+
+  async function download(kind) {
+    const panes = document.getElementById("explore-graph") ? W.graph("explore-graph").panes : [];
+    const places = Object.fromEntries(panes.map((pane) => [pane.drawing.name, pane.place()]));
+    const response = await fetch(`export/${kind}`, {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify({ params: W.state, client: W.client, places }),
+    }).catch(() => {
+      throw new Error("The whyfuse server does not answer; start it again, then reload this page.");
+    });
+    if (!response.ok) throw new Error("A fault in whyfuse; the terminal has the details.");
+    const name = response.headers.get("X-File-Name");
+    if (!name) throw new Error((await response.json()).error);
+    save(await response.blob(), decodeURIComponent(name));
+    return null;
+  }
+
+  /** Resolves to a sentence for the user, or to null. */
+  function run(kind) {
+    if (kind === "link") return copyLink();
+    W.notify("Exporting…");
+    return kind.includes("-") ? picture(...kind.split("-")) : download(kind);
+  }
+
+  document.addEventListener("click", ({ target }) => {
+    if (target.closest("#export")) {
+      for (const button of document.querySelectorAll(".export-pictures button"))
+        button.disabled = !hostOnShow();
+      document.getElementById("export-subgraph").disabled = !W.state.sel;
+    }
+    const kind = target.closest("[data-export]")?.dataset.export;
+    if (!kind) return;
+    document.getElementById("export").focus();
+    run(kind).then(W.notify, (error) => W.notify(error.message, { tone: "alert" }));
+  });
+})((window.Whyfuse ??= {}));
