@@ -3,6 +3,7 @@
   "use strict";
   const MARGIN = 22;
   const LARGEST_SCALE = 3;
+  const ROOMY_HEIGHT = 1000; // in a higher pane, a small graph is drawn larger than life
   const GLIDE_MS = 55;
   const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 
@@ -31,7 +32,8 @@
     /** The scale at which the whole drawing shows. */
     fitScale() {
       const across = Math.max(this.width - 2 * MARGIN, 1) / this.world.width;
-      return Math.min(across, Math.max(this.height - 2 * MARGIN, 1) / this.world.height, 1);
+      const down = Math.max(this.height - 2 * MARGIN, 1) / this.world.height;
+      return Math.min(across, down, G.clamp(this.height / ROOMY_HEIGHT, 1, 2));
     }
 
     /** The y that puts the drawing's top at the top of the pane. */

@@ -13,7 +13,7 @@
   function strokeLegs(frame, legs, colour, lineWidth, whole) {
     const { context, drawing, scale, left, top, width, height } = frame;
     const path = drawing.legs.path;
-    const isCurved = scale >= CURVE_SCALE && legs.length <= MOST_CURVES;
+    const isCurved = scale >= CURVE_SCALE && legs.length <= frame.most(MOST_CURVES);
     // One device pixel is far quicker to stroke than anything wider.
     const thick = isCurved || whole ? Math.max(lineWidth, lineWidth / 1.5 / scale) : 0;
     const pen = Math.max(thick, 1 / scale / devicePixelRatio);
@@ -73,8 +73,8 @@
   }
 
   /** Legs past counting merge into a band, so a sample of them looks the same. */
-  function thinned(legs) {
-    if (legs.length <= MOST_LEGS) return legs;
+  function thinned(frame, legs) {
+    if (legs.length <= frame.most(MOST_LEGS)) return legs;
     const step = Math.ceil(legs.length / SAMPLED_LEGS);
     return legs.filter((_, i) => i % step === 0);
   }
@@ -82,7 +82,7 @@
   G.paintEdges = (frame, nodes) => {
     const { drawing } = frame;
     const all = drawing.legIndex.within(...frame.extent(ARROW));
-    const legs = thinned(all);
+    const legs = thinned(frame, all);
     if (legs !== all && frame.scale >= G.TITLE_SCALE) {
       // Nodes that can be read keep their own edges.
       for (const edges of nodes.flatMap((node) => [
@@ -97,7 +97,7 @@
 
   G.paintEdgesIn = (frame, edges, colour, lineWidth) => {
     const legs = new Set(edges.flatMap((edge) => Array.from(frame.drawing.legsOf(edge))));
-    strokeLegs(frame, thinned([...legs]), colour, lineWidth, true);
+    strokeLegs(frame, thinned(frame, [...legs]), colour, lineWidth, true);
   };
 
   /** Whether an edge may pass through a box. */

@@ -75,7 +75,7 @@
       this.lines = Math.max(this.height - 2 * MARGIN, 1);
     }
 
-    paintStrip(drawing, theme, colouring) {
+    paintStrip(drawing, theme, colouring, noted) {
       const { width, height, lines } = this;
       this.strip = new OffscreenCanvas(1, 1);
       const context = G.startFrame(this.strip, width, height, theme);
@@ -99,9 +99,12 @@
           x += w;
         }
       });
+      const lineOf = (node) => Math.round((drawing.centre(node).y / drawing.height) * lines);
+      for (const line of new Set(Array.from(noted, lineOf)))
+        G.roundBox(context, { x: left - 7, y: MARGIN + line - 1, w: 5, h: 2 }, 1, theme.focus);
       const ticks = new Set();
       drawing.nodes.badge.forEach((badge, node) => {
-        if (badge) ticks.add(Math.round((drawing.centre(node).y / drawing.height) * lines));
+        if (badge) ticks.add(lineOf(node));
       });
       // Many ticks move to the side, where they do not hide the colours.
       const tick =
@@ -110,11 +113,11 @@
         G.roundBox(context, { ...tick, y: MARGIN + line - 1 }, 1, theme.alert);
     }
 
-    paint({ drawing, camera }, theme, colouring) {
+    paint({ drawing, camera, marked: { noted } }, theme, colouring) {
       const { width, height, lines } = this;
-      const inputs = [drawing, theme, colouring, height, devicePixelRatio];
+      const inputs = [drawing, theme, colouring, height, devicePixelRatio, noted.size && noted];
       if (inputs.some((input, i) => input !== this.inputs?.[i]))
-        this.paintStrip(drawing, theme, colouring);
+        this.paintStrip(drawing, theme, colouring, noted);
       this.inputs = inputs;
       const context = G.startFrame(this.canvas, width, height, theme);
       context.drawImage(this.strip, 0, 0, width, height);

@@ -83,7 +83,7 @@
 
   G.paintNodes = (frame, nodes) => {
     const { context, theme, drawing, scale } = frame;
-    if (scale < G.TITLE_SCALE || nodes.length > MOST_TITLES) {
+    if (scale < G.TITLE_SCALE || nodes.length > frame.most(MOST_TITLES)) {
       for (const node of nodes) {
         const { x, y, w, h } = frame.box(node);
         const isTerminal = drawing.nodes.shape[node] === G.Shape.TERMINAL;

@@ -130,28 +130,31 @@
     const { theme } = frame;
     if (hovered) ring(frame, hovered, theme.edge, 1.5);
     for (const [set, colour] of [
+      [marked.noted, theme.focus],
       [linked, theme.text],
       [marked.nodes, theme.alert],
     ]) {
       const shown = set.size ? nodes.filter((node) => set.has(node)) : [];
-      if (shown.length > MOST_OUTLINES) continue;
+      if (shown.length > frame.most(MOST_OUTLINES)) continue;
       for (const index of shown)
         ring(frame, { kind: "node", index }, colour, set.size > 1 ? 1.5 : 2);
     }
     for (const item of picked) ring(frame, item, theme.text, 2);
   }
 
-  G.paintPane = (pane, theme, colouring) => {
+  /** `picture` is a context to paint on instead of the canvas, with nothing left out for speed. */
+  G.paintPane = (pane, theme, colouring, picture) => {
     const { drawing, camera, hovered, marked } = pane;
-    const context = G.startFrame(pane.canvas, camera.width, camera.height, theme);
+    const context = picture ?? G.startFrame(pane.canvas, camera.width, camera.height, theme);
     context.scale(camera.scale, camera.scale);
     const frame = makeFrame(pane, context, theme, colouring);
+    frame.most = (limit) => (picture ? Infinity : limit);
     const nodes = drawing.nodeIndex.within(...frame.extent(30));
-    const isFar = frame.scale < PIXEL_SCALE || nodes.length > MOST_BOXES;
+    const isFar = !picture && (frame.scale < PIXEL_SCALE || nodes.length > MOST_BOXES);
     const groups = drawing.groupIndex
       .within(...frame.extent(0))
       .filter((group) => drawing.groups.box[4 * group + 3] * frame.scale > 6);
-    if (groups.length <= MOST_OUTLINES) paintGroups(frame, groups);
+    if (groups.length <= frame.most(MOST_OUTLINES)) paintGroups(frame, groups);
 
     context.globalAlpha = frame.scale < 0.2 ? 0.6 : 1;
     G.paintEdges(frame, nodes);

@@ -12,7 +12,7 @@
     picked = [];
     /** Counterparts of what is picked in the other pane. */
     linked = new Set();
-    marked = { nodes: new Set(), edges: [] };
+    marked = { nodes: new Set(), noted: new Set(), edges: [] };
     labels = [];
 
     constructor(parent) {
@@ -98,22 +98,29 @@
         .filter(({ kind }) => kind === "node")
         .map(({ index }) => ({ node: index, ...drawing.centre(index) }))
         .filter(({ x, y }) => G.holds(camera.visible(), x, y));
-      const anchors = [...picked, ...this.nearest()].map(({ node, x, y }) => ({
-        id: drawing.nodes.id[node],
-        dx: camera.x - x,
-        dy: camera.y - y,
-      }));
+      // Copies and converts are numbered anew in each result, so their ids mark no place.
+      const anchors = [...picked, ...this.nearest()]
+        .filter(({ node }) => drawing.nodes.shape[node] !== G.Shape.PILL)
+        .map(({ node, x }) => ({
+          id: drawing.nodes.id[node],
+          layer: drawing.anchors.get(drawing.nodes.id[node]) ?? drawing.nodes.id[node],
+          dx: camera.x - x,
+          dy: camera.y - drawing.box(node).y,
+        }));
       return { anchors, scale: camera.scale };
     }
 
     /** Returns whether this drawing has any of the place's nodes. */
     returnTo({ anchors, scale }) {
-      const known = this.drawing.position.node;
-      const anchor = anchors.find(({ id }) => known.has(id));
-      if (!anchor) return false;
-      const { x, y } = this.drawing.centre(known.get(anchor.id));
-      this.camera.jump({ x: x + anchor.dx, y: y + anchor.dy, scale });
-      return true;
+      const { drawing } = this;
+      for (const { id, layer, dx, dy } of anchors) {
+        const boxes = [...drawing.anchors].filter(([, first]) => first === layer);
+        const [node] = drawing.find([id, layer, ...boxes.map(([box]) => box)]);
+        if (node === undefined) continue;
+        this.camera.jump({ x: drawing.centre(node).x + dx, y: drawing.box(node).y + dy, scale });
+        return true;
+      }
+      return false;
     }
 
     /** The item at a point of the pane: a group's label, a node, or a group's outline. */

@@ -57,6 +57,7 @@
       for (const key of ["nodes", "edges", "legs", "groups", "clusters", "chips", "counterparts"]) {
         this[key] = table(packed[key]);
       }
+      this.anchors = new Map(packed.anchors);
       this.count = this.nodes.id.length;
       this.position = { node: positions(this.nodes.id), group: positions(this.groups.id) };
       this.nodeIndex = new G.BoxIndex(this.nodes.box);
@@ -197,7 +198,7 @@
       return [
         text(title, index),
         text(subtitle, index),
-        this.chipsOf(index).join(" + "),
+        this.chipsOf(index).join(this.nodes.shape[index] === G.Shape.SUMMARY ? ", " : " + "),
         group[index] >= 0 && text(this.groups.label, group[index]),
         this.clusterOf[index] >= 0 && text(this.clusters.label, this.clusterOf[index]),
         ["", "Missed fusion", "Error"][badge[index]],

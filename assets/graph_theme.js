@@ -1,7 +1,7 @@
 /* Colours from graph.css, text that fits, and canvases that match the screen's density. */
 ((G) => {
   "use strict";
-  const NAMES = ["font", "paper", "surface", "rule", "text", "muted", "edge", "alert"];
+  const NAMES = ["font", "paper", "surface", "rule", "text", "muted", "edge", "alert", "focus"];
   const LONGEST_TEXT = 160; // more characters than any box shows
   const CACHED_TEXTS = 20000;
 

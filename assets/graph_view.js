@@ -10,7 +10,8 @@
      view.select(target)     or null. `second` may give a second node's id. Does not call onSelect
      view.selection          the selected target, or null
      view.reveal(target)     brings it into view; returns whether it exists
-     view.mark({pane, nodes: [id], edges: [[source, target]]})   in the alert colour; null clears
+     view.mark({pane, nodes: [id], edges: [[source, target]]})   in the alert colour; null clears.
+                             `noted: {pane's name: [id]}` rings further nodes, in the focus colour
      view.setColouring(name) "backend", "split", "type" or "time"
      view.zoom(factor), view.fit()
      view.locate(target)     its {x, y, width, height} in the browser's window, or null
@@ -221,12 +222,15 @@
 
     mark(marks) {
       this.marks = marks;
-      for (const pane of this.panes) pane.marked = { nodes: new Set(), edges: [] };
+      for (const pane of this.panes) {
+        const noted = pane.drawing.find(marks?.noted?.[pane.drawing.name] ?? []);
+        pane.marked = { nodes: new Set(), noted: new Set(noted), edges: [] };
+      }
       const pane = marks && this.paneNamed(marks.pane);
       if (pane) {
         const { drawing } = pane;
         const edges = (marks.edges ?? []).flatMap((pair) => drawing.edgesBetween(...pair));
-        pane.marked = { nodes: new Set(drawing.find(marks.nodes ?? [])), edges };
+        Object.assign(pane.marked, { nodes: new Set(drawing.find(marks.nodes ?? [])), edges });
       }
       this.redraw();
     }

@@ -6,6 +6,9 @@
 
     scene = StageView(result).scene("model.onnx", with_before=True)     # results.py
 
+overview.py draws subgraphs and scopes as boxes, excerpts.py the surroundings of a layer, inside.py
+what a layer holds, and replay.py a stage's rewrites one by one. search.py finds layers.
+
 `layers.draw_graph` draws any graph of layers. `palette` gives the colour indexes.
 The browser's side is described in assets/graph_view.js.
 """

@@ -37,10 +37,9 @@ def draw_graph(
     position = {subgraph: index for index, subgraph in enumerate(graph.members)}
     group_of = {id_: position[subgraph] for id_, subgraph in _outlined(graph).items()}
     nodes = [
-        Node(
-            layer.id,
-            *_words(graph, layer),
-            tuple(map(short_op, layer.absorbed)) if layer.absorbed else (),
+        draw_layer(
+            graph,
+            layer,
             colours(layer),
             group_of.get(layer.id, NO_GROUP),
             badges.get(layer.id, Badge.NONE),
@@ -50,6 +49,18 @@ def draw_graph(
     ]
     groups = [Group(each.id, each.label, colouring.of_subgraph(each)) for each in graph.members]
     return Drawing(nodes, _edges(graph), groups, clusters)
+
+
+def draw_layer(
+    graph: Graph,
+    layer: Layer,
+    colours: Colours,
+    group: int = NO_GROUP,
+    badge: Badge = Badge.NONE,
+    counterparts: tuple[int, ...] = (),
+) -> Node:
+    chips = tuple(map(short_op, layer.absorbed)) if layer.absorbed else ()
+    return Node(layer.id, *_words(graph, layer), chips, colours, group, badge, counterparts)
 
 
 def _edges(graph: Graph) -> list[Edge]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,8 +10,9 @@ from whyfuse.gc_pause import gc_paused
 from whyfuse.graph import UNASSIGNED, Graph, Layer
 from whyfuse.rewrite import Miss
 from whyfuse.trace import STAGES
-from whyfuse.view.colours import Colouring, Times
+from whyfuse.view.colours import Colouring, Measured
 from whyfuse.view.drawing import UNCOLOURED, Badge, Cluster, Colours, Drawing
+from whyfuse.view.excerpts import excerpt
 from whyfuse.view.layers import draw_graph
 from whyfuse.view.scene import Packed, pack_pane, pack_scene
 
@@ -52,17 +54,21 @@ class StageView:
             return (layer.id,)
         return tuple({id_: None for s in layer.sources for id_ in self._by_source.get(s, ())})
 
-    def drawing(self, times: Times | None = None) -> Drawing:
+    @cached_property
+    def badges(self) -> dict[int, Badge]:
         hosts = (id_ for miss in self.missed_fusions for id_ in self.standing_for(miss.site.host))
         badges = dict.fromkeys(hosts, Badge.MISSED)
         badges |= {i: Badge.ERROR for i, on in self.after.backend_of.items() if on == UNASSIGNED}
-        colouring = Colouring(self.after, times)
-        return draw_graph(self.after, colouring, badges=badges, counterparts=self.came_from)
+        return badges
 
-    def drawing_before(self, times: Times | None = None) -> Drawing:
+    def drawing(self, measured: Measured = None) -> Drawing:
+        colouring = Colouring(self.after, measured)
+        return draw_graph(self.after, colouring, badges=self.badges, counterparts=self.came_from)
+
+    def drawing_before(self, measured: Measured = None) -> Drawing:
         """The imported layers, in the colours of what they became."""
         colouring, layers, became = (
-            Colouring(self.after, times),
+            Colouring(self.after, measured),
             self.after.layers,
             self.became,
         )
@@ -87,13 +93,26 @@ class StageView:
             ],
         )
 
-    def scene(self, subject: str, with_before: bool, times: Times | None = None) -> Packed:
+    def scene(
+        self,
+        subject: str,
+        with_before: bool,
+        measured: Measured = None,
+        only: Collection[int] | None = None,
+    ) -> Packed:
+        """With `only`, just those layers and what they came from."""
         with gc_paused():
+            after = (
+                self.drawing(measured) if only is None else excerpt(self.drawing(measured), only)
+            )
             if not with_before:
-                return pack_scene([pack_pane(self.drawing(times), AFTER)], subject)
+                return pack_scene([pack_pane(after, AFTER)], subject)
+            before = self.drawing_before(measured)
+            if only is not None:
+                before = excerpt(before, {x for id_ in only for x in self.came_from.get(id_, ())})
             title = "After" if self.stage == STAGES[-1] else f"After {self.stage}"
-            before = pack_pane(self.drawing_before(times), BEFORE, "Before")
-            return pack_scene([before, pack_pane(self.drawing(times), AFTER, title)], subject)
+            panes = [pack_pane(before, BEFORE, "Before"), pack_pane(after, AFTER, title)]
+            return pack_scene(panes, subject)
 
     @cached_property
     def _by_source(self) -> dict[int, list[int]]:

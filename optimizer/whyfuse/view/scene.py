@@ -7,13 +7,14 @@ a cluster's nodes) is two columns: `values`, and the `starts` that cut them into
 
 from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, count
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
+from whyfuse.text import printable
 from whyfuse.view.drawing import COLOURINGS, Drawing, Node, Shape
 from whyfuse.view.layout import Ints, Layout, lay_out
 
@@ -30,8 +31,13 @@ def lay_out_drawing(drawing: Drawing) -> Layout:
     return _lay_out(drawing, _edge_ends(drawing, _positions(drawing)))
 
 
-def pack_pane(drawing: Drawing, name: str, title: str = "") -> Packed:
-    """One pane of a scene. Selections name it by `name`; `title` is shown in its corner."""
+def pack_pane(
+    drawing: Drawing, name: str, title: str = "", *, anchors: Mapping[int, int] = {}
+) -> Packed:
+    """One pane of a scene. Selections name it by `name`; `title` is shown in its corner.
+
+    `anchors` gives a box the id of its first layer, by which the user's place outlasts the box.
+    """
     nodes, edges, groups, clusters = drawing
     position = _positions(drawing)
     ends = _edge_ends(drawing, position)
@@ -77,7 +83,8 @@ def pack_pane(drawing: Drawing, name: str, title: str = "") -> Packed:
             "starts": _starts(members),
             "values": _column(map(position.__getitem__, chain.from_iterable(members))),
         },
-        "strings": list(strings),
+        "anchors": list(anchors.items()),
+        "strings": [each if each.isprintable() else _spelled_out(each) for each in strings],
     }
 
 
@@ -89,13 +96,18 @@ def pack_scene(panes: Sequence[Packed], subject: str = "") -> Packed:
     return {"subject": subject, "colourings": list(COLOURINGS), "panes": list(panes)}
 
 
+def _spelled_out(text: str) -> str:
+    """Control characters and bidi marks would hide or reorder a name. Summaries have lines."""
+    return "\n".join(map(printable, text.split("\n")))
+
+
 def _size(node: Node) -> tuple[int, int]:
     if node.shape in _PILL_SIZES:
         return _PILL_SIZES[node.shape]
     height = _TITLE_HEIGHT + _CHIPS_HEIGHT * bool(node.chips)
     if node.shape == Shape.SUMMARY:
         lines = node.subtitle.count("\n") + bool(node.subtitle)
-        return 240, height + 8 + (_LINE_HEIGHT + 2) * lines
+        return 264, height + 8 + (_LINE_HEIGHT + 2) * lines
     fits_beside = not node.chips and 1.4 * len(node.title) + len(node.subtitle) <= _LINE_LETTERS
     return 176, height + _LINE_HEIGHT * bool(node.subtitle and not fits_beside)
 
