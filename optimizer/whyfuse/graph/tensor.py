@@ -54,7 +54,7 @@ class Tensor(NamedTuple):
 
     @property
     def nbytes(self) -> int | None:
-        shape = self.static_shape
+        shape = self.static_shape if self.value is None else self.value.shape
         if shape is None or self.dtype not in dtypes.NUMPY:
             return None
         return math.prod(shape) * dtypes.NUMPY[self.dtype].itemsize

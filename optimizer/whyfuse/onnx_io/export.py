@@ -6,16 +6,14 @@ from pathlib import Path
 
 import onnx
 
-from whyfuse import limits
-from whyfuse.files import replacing
 from whyfuse.graph import Constant, Graph, Layer, Tensor
 from whyfuse.onnx_io.load import Source
 from whyfuse.onnx_io.lowering import Lowering, write_constant
+from whyfuse.onnx_io.saving import write_model
 from whyfuse.onnx_io.standard_ops import SINCE, standard_op
 from whyfuse.onnx_io.upgrade import highest_opset, upgraded
 
 _KEPT_FIELDS = ("producer_name", "producer_version", "domain", "model_version", "doc_string")
-_INLINE_BYTES = 1024  # tensors below this stay in the model file even when weights go outside
 
 
 def to_onnx(graph: Graph, source: Source, dims: Mapping[str, int]) -> onnx.ModelProto:
@@ -28,33 +26,7 @@ def to_onnx(graph: Graph, source: Source, dims: Mapping[str, int]) -> onnx.Model
 def save(
     graph: Graph, source: Source, dims: Mapping[str, int], path: Path, inputs: Sequence[Path]
 ) -> None:
-    """Write the model. Weights that one file cannot hold go to PATH.data, one tensor at a time."""
-    model, constants = _without_weights(graph, source, dims)
-    size = sum(Tensor.holding(value).nbytes or 0 for value in constants.values())
-    with replacing(path, inputs) as file:
-        if size < 0.9 * limits.FILE_BYTES:
-            for name, value in constants.items():
-                write_constant(model.graph.initializer.add(), name, value)
-        else:
-            _write_external(model, constants, path.with_name(f"{path.name}.data"), inputs)
-        file.write(model.SerializeToString())
-
-
-def _write_external(
-    model: onnx.ModelProto, constants: Mapping[str, Constant], path: Path, inputs: Sequence[Path]
-) -> None:
-    with replacing(path, inputs) as file:
-        for name, value in constants.items():
-            tensor = onnx.TensorProto()  # on its own, since a model frees no part of itself
-            write_constant(tensor, name, value)
-            data = tensor.raw_data
-            if len(data) >= _INLINE_BYTES:
-                onnx.external_data_helper.set_external_data(
-                    tensor, path.name, file.tell(), len(data)
-                )
-                tensor.ClearField("raw_data")
-                file.write(data)
-            model.graph.initializer.append(tensor)
+    write_model(*_without_weights(graph, source, dims), path, inputs)
 
 
 def _without_weights(

@@ -75,7 +75,8 @@ class Driver:
             id_, _ = queue.popitem(last=False)
             if id_ not in layers or (in_scope and not in_scope(id_)):
                 continue
-            draft.refresh(id_)
+            if draft.stale:
+                draft.refresh(id_)
             site = self._decide(tier, layers[id_], misses)
             if site is None:
                 continue
@@ -103,8 +104,7 @@ class Driver:
             site.rule, site.backends = rule, self._backends
             site.backend = self._draft.backend_of.get(site.host.id, "")
             site.disabled = rule.name in self._disabled
-            answers = [each.check(site) for each in site.guards]
-            answers.append(switched_on.check(site))
+            answers = [each.check(site) for each in (*site.guards, switched_on)]
             if not any(answers):
                 return site
             misses.append(Miss(site, answers))
