@@ -119,3 +119,13 @@ def test_blockers_are_ranked_by_what_taking_them_saves():
         "With Erf, GpuAcc would have 2 subgraphs, not 5, and 6 fewer copies.",
         "With Cos, GpuAcc would have 4 subgraphs, not 5, and 2 fewer copies.",
     ]
+
+
+def test_ops_that_only_help_together_say_so():
+    net = Net()
+    pair = net.op("Erf", net.op("Cos", net.conv(net.input())))
+    (blocker,) = whyfuse.optimize(net.model(net.conv(pair))).blockers(["Cos"])
+    assert str(blocker.message) == (
+        "With Cos, GpuAcc would still have 2 subgraphs, and as many copies. "
+        "With Cos and Erf, GpuAcc would have 1 subgraph, not 2, and 2 fewer copies."
+    )

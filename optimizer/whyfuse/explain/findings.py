@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from whyfuse.backends.support import is_shape_arithmetic
 from whyfuse.explain.finding import Cost, Finding, Kind
 from whyfuse.explain.placement import in_one_breath
+from whyfuse.explain.rewrites import advice_for
 from whyfuse.graph import UNASSIGNED, Graph, Layer, dtypes
 from whyfuse.rewrite import Miss
 from whyfuse.rewrite.patterns import Match
@@ -32,6 +33,12 @@ def find(result: Result) -> list[Finding]:
         *finder.kept_in_fp32(),
     ]
     return sorted(findings, key=lambda f: (f.kind != "error", not f.changeable, -f.cost.weight))
+
+
+def _causes(miss: Miss) -> dict[str, Text | str]:
+    """By their words, since two guards can fail for one cause."""
+    causes = (reason.cause or reason.code for reason in miss.reasons)
+    return {str(cause): cause for cause in causes}
 
 
 def _at_fault(miss: Miss) -> Layer:
@@ -65,8 +72,7 @@ class _Finder:
         by_cause: dict[tuple[str, ...], list[Miss]] = {}
         for miss in self._result.misses:
             if miss.rule.joins or [reason.code for reason in miss.reasons] == ["rule-disabled"]:
-                causes = (str(reason.cause or reason.code) for reason in miss.reasons)
-                by_cause.setdefault((miss.rule.name, *causes), []).append(miss)
+                by_cause.setdefault((miss.rule.name, *_causes(miss)), []).append(miss)
         for misses in by_cause.values():
             misses.sort(key=lambda miss: miss.site.host.id)
             first, reasons = misses[0], misses[0].reasons
@@ -89,10 +95,10 @@ class _Finder:
                 title=Text(
                     "{rule.title}: {causes}",
                     rule=first.rule,
-                    causes=[reason.cause or reason.code for reason in reasons],
+                    causes=list(_causes(first).values()),
                 ),
                 lines=lines,
-                advice=[reason.fix for reason in reasons if reason.fix],
+                advice=advice_for(first),
                 layers=[id_ for miss in misses for id_ in self._ids([_at_fault(miss)])],
                 cost=self._cost_of_leaving(stranded)._replace(layers=saved),
                 changeable=_BY_DESIGN.isdisjoint(reason.code for reason in reasons),
@@ -144,7 +150,7 @@ class _Finder:
             }
             splits = kind == "refused" and not self._between_first.isdisjoint(ids)
             title, line, advice = _DISPLACED["splits" if splits else kind]
-            if constraint == "type":
+            if constraint == "type" and what != "Cast":  # of whose two types either may be at fault
                 graph = self._result.stages["Assign"].graph
                 types = dict.fromkeys(dtypes.name_of(graph.data_type(layer)) for layer in layers)
                 facts["op"] = Text("{op} in {types:or}", op=what, types=list(types))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from whyfuse.explain.finding import Finding
 from whyfuse.graph import Layer
 from whyfuse.options import Settings
-from whyfuse.rewrite import Miss
+from whyfuse.rewrite import Miss, Reason
 from whyfuse.sizes import assumed_sizes
 from whyfuse.text import Name, Text
 
@@ -28,8 +28,8 @@ class Remedy(NamedTuple):
 def for_misses(result: Result, misses: Sequence[Miss]) -> Iterator[Remedy]:
     """Each remedy answers every failing guard of these sites, which have one cause."""
     by_action = (
-        {str(remedy.action): remedy for remedy in _for_reason(result, misses, index)}
-        for index in range(len(misses[0].reasons))
+        {str(remedy.action): remedy for remedy in _for_reason(result, misses, reason)}
+        for reason in misses[0].reasons
     )
     choices = list({tuple(each): list(each.values()) for each in by_action}.values())
     # Moving layers can answer several guards at once, so each remedy is also tried alone.
@@ -60,9 +60,8 @@ def for_finding(result: Result, finding: Finding) -> Iterator[Remedy]:
         yield Remedy(Text("Switch CpuRef on"), {"backends": [*names, "CpuRef"]})
 
 
-def _for_reason(result: Result, misses: Sequence[Miss], index: int) -> Iterator[Remedy]:
-    options, miss = result.options, misses[0]
-    reason, graph = miss.reasons[index], miss.site.graph
+def _for_reason(result: Result, misses: Sequence[Miss], reason: Reason) -> Iterator[Remedy]:
+    options, miss, graph = result.options, misses[0], misses[0].site.graph
     match reason.code:
         case "rule-disabled":
             yield _enable(result, miss.rule.name)

@@ -26,6 +26,10 @@ def about_rule(name: str) -> str:
     return RULES[name].about if name in RULES else _STAGE_RULES.get(name, "")
 
 
+def advice_for(miss: Miss) -> list[Text]:
+    return list({str(reason.fix): reason.fix for reason in miss.reasons if reason.fix}.values())
+
+
 def miss_note(result: Result, miss: Miss) -> Note:
     lineage, graph, reasons = result.lineage, miss.site.graph, miss.reasons
     edges = []
@@ -40,7 +44,7 @@ def miss_note(result: Result, miss: Miss) -> Note:
         [reason.message for reason in reasons],
         brief=reasons[0].code,
         checks=miss.checklist(),
-        advice=[reason.fix for reason in reasons if reason.fix],
+        advice=advice_for(miss),
         culprits=lineage.final_ids(layer for reason in reasons for layer in reason.culprits),
         edges=edges,
         miss=miss,

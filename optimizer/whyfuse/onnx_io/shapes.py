@@ -102,6 +102,9 @@ class _Inference:
             self._note_quantization(layer, inputs)
 
     def _types_of(self, layer: Layer, inputs: Sequence[Tensor]) -> list[Tensor]:
+        if layer.op == "STFT" and inputs and (signal := inputs[0].shape) and len(signal) == 2:
+            # PyTorch exports a real signal without its last axis, and runtimes accept that.
+            inputs = [Tensor(inputs[0].dtype, (*signal, 1)), *inputs[1:]]
         floats_count = layer.op in _FLOATS_SHAPE_THE_OUTPUT
         values = [
             peek(t.value) if t.value and (floats_count or _may_hold_sizes(t.value)) else None

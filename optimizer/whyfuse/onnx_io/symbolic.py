@@ -124,7 +124,8 @@ def broadcast(*shapes: Sequence[Element]) -> Shape:
 
 
 def refined_shape(layer: Layer, inputs: Sequence[Tensor], opset: int) -> Shape | None:
-    """The output shape of a layer that takes sizes as an input, where those are partly known."""
+    """The output shape of a layer that takes sizes as an input, where those are partly known;
+    or of one whose input has no known rank."""
     data = inputs[0].shape if inputs else None
     if layer.op == "Slice" and len(inputs) > 2 and data is not None:
         starts = _listed(inputs[1])
@@ -134,6 +135,11 @@ def refined_shape(layer: Layer, inputs: Sequence[Tensor], opset: int) -> Shape |
         return tuple(
             UNNAMED if i in axes or i - len(data) in axes else d for i, d in enumerate(data)
         )
+    # After a layer of unknown rank, these tell it again.
+    if layer.op == "Transpose" and data is None and "perm" in layer.attrs:
+        return (UNNAMED,) * len(layer.attrs["perm"])
+    if layer.op in ("Conv", "ConvTranspose") and data is None and (weight := inputs[1].shape):
+        return UNNAMED, weight[0] if layer.op == "Conv" else UNNAMED, *[UNNAMED] * len(weight[2:])
     if layer.op == "Range":
         start, limit, step = (None if (e := elements_of(t)) is None else e.flat[0] for t in inputs)
         return (limit,) if (start, step) == (0, 1) and isinstance(limit, str) else None
