@@ -8,6 +8,7 @@ within 5% of its whole.
 
 import argparse
 import sys
+from collections.abc import Callable
 
 import whyfuse
 from whyfuse.runtime.execute import subject_of
@@ -26,11 +27,14 @@ def main() -> int:
     subject, _ = subject_of(result, None)
     joined = subject.start().program()
     cut = subject.but(selector="per-layer").start().program()
-    sides = [lambda: [joined.time_whole()], lambda: [cut.time_whole()], cut.time_steps]
+    # Nothing fuses across subgraphs, so part of the difference is fusions that are lost.
+    unfused = subject.but(disable=frozenset({"fuse-activation"})).start().program()
+    wholes = [lambda each=each: [each.time_whole()] for each in (joined, unfused, cut)]
+    sides: list[Callable[[], list[float]]] = [*wholes, cut.time_steps]
     samples = interleaved(sides, args.seconds, LEAST_ROUNDS_TO_COMPARE, ignore)
-    one, many, summed = (sum(time.ms for time in Time.of_each(each)) for each in samples)
+    one, plain, many, summed = (sum(time.ms for time in Time.of_each(each)) for each in samples)
     print(f"{cut.steps[0].runner.device}, medians of {len(samples[0])} runs in turns")
-    print(f"split-id, {len(joined.steps)} steps: {one:.1f} ms")
+    print(f"split-id: {one:.1f} ms, and {plain:.1f} ms without fused activations")
     print(f"per-layer, {len(cut.steps)} steps: {many:.1f} ms, {many / one:.3f} times as long")
     print(f"its steps add up to {summed:.1f} ms, {summed / many - 1:+.1%} of its whole")
     return int(many > MOST_SLOWDOWN * one or abs(summed - many) > MOST_GAP * many)

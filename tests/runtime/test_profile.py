@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -35,6 +36,15 @@ def test_every_layer_is_in_one_step_and_stand_ins_say_why():
     assert data["notes"] == ["No GPU was found. The CPU ran GpuAcc."]
     assert (data["seeded"], data["assumed"], data["runs"]) == (True, {"n": 1}, 5)
     assert "n=1" in str(profile) and "stand-in" in str(profile)
+
+
+def test_steps_that_do_not_add_up_are_pointed_out():
+    _, profile = profiled()
+    steps = [replace(step, time=Time(2, 2, 2)) for step in profile.steps]
+    assert replace(profile, steps=steps, total=Time(10.5, 10, 11)).mismatch == ""
+    assert "add up to 10.00 ms, not 20.00" in str(
+        replace(profile, steps=steps, total=Time(20, 9, 30))
+    )
 
 
 def test_with_debug_on_the_times_say_that_layers_ran_alone():

@@ -52,7 +52,9 @@ class CpuRunner(Runner):
 
         def kernel(values: Sequence[Value]) -> Sequence[Value]:
             try:
-                results: list[Value] = session.run(outputs, dict(zip(inputs, values, strict=True)))
+                feeds = dict(zip(inputs, values, strict=True))
+                # Past the Python wrapper, whose repeated checks would count towards every step.
+                results: list[Value] = session._sess.run(outputs, feeds, None)
             except Exception as error:  # ONNX Runtime's errors have no common base
                 lacks = any(word in str(error).lower() for word in ("implemented", "support"))
                 raise (NoKernel if lacks else RunError)(cause_of(error)) from None

@@ -49,8 +49,9 @@ def interleaved(
             side()
         start = time.perf_counter()
         for rounds in range(1, _MOST_ROUNDS + 1):
-            for side, taken in turns if rounds % 2 else reversed(turns):
+            for side, taken in turns:
                 taken.append(side())
+            turns.append(turns.pop(0))  # so that no side is always first
             spent = (time.perf_counter() - start) / seconds if seconds else 1.0
             done = max(min(spent, rounds / least), rounds / _MOST_ROUNDS)
             progress(min(done, 1.0), "Timing")

@@ -17,6 +17,7 @@ _COLUMNS = (
 )  # fmt: skip
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _WIDEST_LABEL = 48
+_LARGEST_GAP, _NEGLIGIBLE_MS = 0.1, 0.5
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -40,6 +41,17 @@ class Profile:
     def stand_in(self) -> bool:
         return any(step.stand_in for step in self.steps)
 
+    @property
+    def mismatch(self) -> str:
+        """Blank, unless the steps do not add up to the whole run."""
+        summed, whole = sum(step.time.ms for step in self.steps), self.total.ms
+        if abs(summed - whole) <= max(_LARGEST_GAP * whole, _NEGLIGIBLE_MS):
+            return ""
+        why = "the machine was probably busy"
+        if summed > whole:
+            why += ", or waiting for a device after each step cost time"
+        return f"The steps add up to {format_ms(summed)} ms, not {format_ms(whole)}: {why}."
+
     def __repr__(self) -> str:
         return f"<Profile: {count(len(self.steps), 'step')}, {format_ms(self.total.ms)} ms>"
 
@@ -57,6 +69,7 @@ class Profile:
             "seeded": self.seeded,
             "assumed": self.assumed,
             "notes": self.notes,
+            "mismatch": self.mismatch,
             "steps": plain(self.steps),
             "layers": plain(self.layers),
             "comparisons": plain(self.comparisons),
@@ -108,7 +121,7 @@ class Profile:
         if self.seeded:
             sizes = ", ".join(f"{name}={size}" for name, size in self.assumed.items())
             yield f"The inputs were seeded{sizes and ', with these sizes assumed: '}{sizes}."
-        yield from self.notes
+        yield from filter(None, [*self.notes, self.mismatch])
         if self.layers:
             yield ""
             yield from _table("Layer, alone", sorted(self.layers, key=lambda each: -each.time.ms))

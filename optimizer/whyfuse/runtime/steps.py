@@ -39,9 +39,7 @@ class Step:
     as_parts: Sequence[int] = ()
 
     def run(self, values: Values) -> None:
-        given = [values[name] for name in self.inputs]
-        if self.kind == "subgraph" and not self.runner.has_memory:
-            given = [on_host(value) for value in given]
+        given = list(map(values.__getitem__, self.inputs))
         values.update(zip(self.outputs, self.kernel(given), strict=True))
 
 
@@ -59,6 +57,10 @@ def mapping(
     step.stand_in = runner.stand_in
     step.run(values)
     return step
+
+
+def _after_download(kernel: Kernel) -> Kernel:
+    return lambda given: kernel(list(map(on_host, given)))
 
 
 class StepMaker:
@@ -110,6 +112,8 @@ class StepMaker:
         piece = Piece(self.graph, self._lowerings[runner], layers, values)
         why = why or runner.stand_in or (_TRANSPOSED_BACK if piece.transposes_back else "")
         kernel = runner.compile(piece)
+        if not runner.has_memory and any(isinstance(values[n], OnDevice) for n in piece.inputs):
+            kernel = _after_download(kernel)
         step = Step("subgraph", layers, runner, piece.inputs, piece.outputs, kernel, why)
         step.as_parts = piece.as_parts
         step.run(values)
