@@ -54,7 +54,7 @@ def compare_with_onnxruntime(
     with tempfile.TemporaryDirectory(prefix="whyfuse-") as folder:
         progress(0.0, "ONNX Runtime is optimizing")
         saved = Path(folder, "optimized.onnx")
-        session = open_model(model, _named(model), _options(model, level, saved, run), providers)
+        session = open_model(model, _options(model, level, saved, run), providers)
         try:
             runs = _profile(model, session, feeds, part_of(progress, 1, 3)) if run else 0
         except RunError as error:
@@ -84,18 +84,6 @@ def compare_with_onnxruntime(
         onnxruntime=facts,
         warnings=[*comparison.warnings, *warnings],
     )
-
-
-def _named(model: Model) -> onnx.ModelProto:
-    """A copy in which each node has a name of its own, by which the profile will speak of it."""
-    proto = onnx.ModelProto()
-    proto.CopyFrom(model.source.proto)
-    taken = set()
-    for position, node in enumerate(proto.graph.node):
-        name = model.source.node_name(position)
-        node.name = f"{name}#{position}" if name in taken else name
-        taken.add(node.name)
-    return proto
 
 
 def _options(model: Model, level: str, saved: Path, profile: bool) -> Any:

@@ -40,8 +40,10 @@ def _titles(comparison: Comparison) -> tuple[str, str]:
 def colourings_of(comparison: Comparison) -> dict[str, str]:
     """Those that this comparison has, with their titles, the usual one first."""
     found = {"change": "Change"}
-    if comparison.settings or comparison.onnxruntime:
-        found["backend"] = "Backend" if comparison.settings else "Provider"
+    if comparison.settings:
+        return {"backend": "Backend"} | found
+    if comparison.onnxruntime:
+        found["backend"] = "Provider"
     return found | ({"time": "Time"} if _times(comparison) else {})
 
 
@@ -125,7 +127,9 @@ class _Painter:
         if node.shape != Shape.LAYER or region.kind == "same" or not comparison.is_related:
             return ()
         if region.kind == "changed":
-            return tuple(dict.fromkeys(each.aspect for each in region.differences))
+            if comparison.settings:
+                return tuple(f"was {each.before}" for each in region.differences if side)
+            return tuple(dict.fromkeys(f"other {x.aspect}" for x in region.differences if side))
         if region.kind != "replaced":
             return ("folded" if region.note == "constant" and region.before else region.kind,)
         if side == 0 or len(region.after) > 1 or comparison.settings:
@@ -135,7 +139,7 @@ class _Painter:
             return (f"was {len(region.before):,} nodes",)
         if len(ops) == 1:
             return (f"was {ops[0]}" if ops[0] != node.title else "replaced",)
-        return tuple(ops[1:] if node.title.endswith(ops[0]) else ops)
+        return tuple(op for op in ops if not node.title.endswith(op))
 
     def _clusters(self, side: int) -> Iterator[Cluster]:
         other: Outline = self.outlines[1 - side]

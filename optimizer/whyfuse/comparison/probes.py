@@ -37,8 +37,13 @@ class Sketch(NamedTuple):
         return error_of(other.quantiles, self.quantiles)
 
 
-def open_model(model: Model, proto: onnx.ModelProto, options: Any, providers: Sequence[str]) -> Any:
-    """A session for `proto`, an edited copy of the model that shares its external weights."""
+def open_model(
+    model: Model, options: Any, providers: Sequence[str], inner: Sequence[str] = ()
+) -> Any:
+    """A session that also outputs these inner tensors."""
+    proto = _with_distinct_names(model)
+    extra = sorted(set(inner) - {value.name for value in proto.graph.output})
+    proto.graph.output.extend(onnx.ValueInfoProto(name=name) for name in extra)
     for problem in model.source.weights.problems():
         raise RunError(problem)
     if model.path:
@@ -52,6 +57,18 @@ def open_model(model: Model, proto: onnx.ModelProto, options: Any, providers: Se
         )
     except Exception as error:  # ONNX Runtime's errors have no common base
         raise RunError(f"ONNX Runtime cannot load {model.name}: {cause_of(error)}.") from None
+
+
+def _with_distinct_names(model: Model) -> onnx.ModelProto:
+    """ONNX Runtime refuses two nodes of one name, and its profile knows nodes only by name."""
+    proto = onnx.ModelProto()
+    proto.CopyFrom(model.source.proto)
+    taken = set()
+    for position, node in enumerate(proto.graph.node):
+        name = model.source.node_name(position)
+        node.name = f"{name}#{position}" if name in taken else name
+        taken.add(node.name)
+    return proto
 
 
 def run_session(model: Model, session: Any, feeds: Mapping[str, Any]) -> dict[str, Any]:
@@ -68,12 +85,7 @@ def outputs_of(
     model: Model, feeds: Mapping[str, Any], inner: Sequence[str] = (), times: int = 1
 ) -> list[dict[str, Any]]:
     """The outputs and these inner tensors, for each of some runs."""
-    proto = model.source.proto
-    if extra := sorted(set(inner) - {value.name for value in proto.graph.output}):
-        proto = onnx.ModelProto()
-        proto.CopyFrom(model.source.proto)
-        proto.graph.output.extend(onnx.ValueInfoProto(name=name) for name in extra)
-    session = open_model(model, proto, ort.session_options(), ["CPUExecutionProvider"])
+    session = open_model(model, ort.session_options(), ["CPUExecutionProvider"], inner)
     return [run_session(model, session, feeds) for _ in range(times)]
 
 

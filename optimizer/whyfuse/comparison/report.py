@@ -33,7 +33,8 @@ def cards_of(comparison: Comparison, index: int) -> Iterator[Entry]:
         yield Entry("What differs", list(map(wording.difference_in_words, differences)))
     for each in comparison.contrasts_at.get(index, [])[:MOST_ITEMS]:
         title = f"{wording.CONTRAST_TITLES[each.fused_by]} {each.ops}"
-        why = [each.diagnosis, f"This is {wording.DIAGNOSIS}."] if each.diagnosis else []
+        label = f"This is {wording.DIAGNOSIS}."
+        why: Sequence[Text | str] = (each.diagnosis, label) if each.diagnosis else ()
         yield Entry(title, why, tone="alert" if each.fused_by == "neither" else "plain")
 
 

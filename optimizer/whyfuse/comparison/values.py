@@ -23,6 +23,7 @@ _TOLERANCE = 1e-3  # of the largest value; fp32 sums in another order stay well 
 _LEAST_SHOWN = 1e-6
 _SAME_VALUE = 1e-4
 _FEWEST_DISTINCT = 4  # values in a tensor that can identify it
+_MOST_IN_A_FOLD = 6  # nodes
 _MOST_ALIKE = 32  # tensors with nearly one mean; more than that cannot be told apart
 
 Feeds = Mapping[str, Any]
@@ -35,12 +36,12 @@ def with_values(
         runs = _Runs(prints, found, feeds)
         progress(0.0, "Running both models")
         errors = runs.output_errors()
-        if any(region.doubt for region in found.regions):
+        if wide := list(filter(_is_wide, found.regions)):
             progress(0.3, "Matching tensors by their values")
-            if equal := runs.equal_tensors(found.regions):
+            if equal := runs.equal_tensors(wide):
                 found = match(prints[0], prints[1], equal)
         worst = max(errors, key=errors.__getitem__)
-        on = "seeded inputs" if feeds is None else "the given inputs"
+        on = runs.inputs_in_words
         if errors[worst] <= runs.tolerance:
             within = (
                 f"within {format_error(max(errors[worst], _LEAST_SHOWN))}"
@@ -62,7 +63,10 @@ class _Runs:
         self._outputs = found.outputs
         # The model that fixes more of its sizes chooses them for both.
         lead = int(feeds is None and _open_sizes(prints[1]) < _open_sizes(prints[0]))
-        given = inputs_for(prints[lead].graph, feeds).feeds
+        given, is_seeded, assumed = inputs_for(prints[lead].graph, feeds)
+        sizes = ", ".join(f"{name}={size}" for name, size in assumed.items())
+        self.inputs_in_words = "seeded inputs" if is_seeded else "the given inputs"
+        self.inputs_in_words += f" ({sizes})" * bool(sizes)
         other = prints[1 - lead].graph
         names = {pair[1 - lead]: pair[lead] for pair in found.inputs}
         if not found.outputs or len(names) < len(other.of_kind("input")):
@@ -73,8 +77,9 @@ class _Runs:
             if source in given
         }
         self._feeds = (passed_on, given) if lead else (given, passed_on)
-        types = {tensor.dtype for each in prints for tensor in each.graph.tensors.values()}
-        self.tolerance = HALF_TOLERANCE if dtypes.FLOAT16 in types else _TOLERANCE
+        tensors = (tensor for each in prints for tensor in each.graph.tensors.values())
+        is_coarse = any(x.dtype == dtypes.FLOAT16 or x.quantization for x in tensors)
+        self.tolerance = HALF_TOLERANCE if is_coarse else _TOLERANCE
 
     def output_errors(self) -> dict[str, float]:
         first, second = (each.model for each in self._prints)
@@ -98,10 +103,9 @@ class _Runs:
         return [n for n in made if prints.graph.reader_count(n) and not prints.is_constant(n)]
 
     def equal_tensors(self, regions: Sequence[Region]) -> list[tuple[str, str]]:
-        """Tensors in doubtful regions whose values each model has exactly once there."""
-        doubtful = [region for region in regions if region.doubt]
-        before = _telling(self._sketches(0, (at for each in doubtful for at in each.before)))
-        after = _telling(self._sketches(1, (at for each in doubtful for at in each.after)))
+        """Tensors in these regions whose values each model has exactly once there."""
+        before = _telling(self._sketches(0, (at for each in regions for at in each.before)))
+        after = _telling(self._sketches(1, (at for each in regions for at in each.after)))
         means = [mean for mean, _, _ in after]
         pairs = []
         for mean, name, sketch in before:
@@ -167,6 +171,12 @@ class _Runs:
                 break
             at = min(earlier)
         return at
+
+
+def _is_wide(region: Region) -> bool:
+    """Whether it may be several rewrites in a row."""
+    fewer, more = sorted(map(len, region.sides))
+    return bool(region.doubt) or (fewer > 1 and more > _MOST_IN_A_FOLD and not region.note)
 
 
 def _open_sizes(prints: Fingerprints) -> int:

@@ -8,7 +8,7 @@ from dash.development.base_component import Component
 from whyfuse.comparison.outline import Outline
 from whyfuse.comparison.picture import KIND_COLOURS
 from whyfuse.comparison.report import MOST_ITEMS, about_region, cards_of
-from whyfuse.comparison.wording import Listing, Row, backend_of
+from whyfuse.comparison.wording import Listing, Row, backend_of, site_name
 from whyfuse_app.tabs.compare.place import Place
 from whyfuse_app.tabs.compare.request import comparison_of
 from whyfuse_app.ui.components import (
@@ -84,8 +84,12 @@ def _row(place: Place, name: str, row: Row) -> Component:
     """A click goes to the row's next region, and the stepper then keeps to that row."""
     index = place.neighbour(forward=True) if place.among == name else next(iter(row.regions), None)
     colour = [swatch(KIND_COLOURS[row.kind])] if row.kind else []
+    words = [html.Span(row.title)]
+    if name.startswith("slowest"):
+        site = site_name(place.comparison, place.comparison.regions[row.regions[0]])
+        words = [html.Span([row.title, " ", chip(site, most=22)])]
     return html.Button(
-        [*colour, html.Span(row.title), html.Small(row.aside)],
+        [*colour, *words, html.Small(row.aside)],
         id=f"among-{name}",
         className="compare-row",
         disabled=index is None,

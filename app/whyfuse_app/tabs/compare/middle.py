@@ -62,7 +62,7 @@ def _export(visit: Visit) -> Component:
         for kind, title in (("html", "HTML report"), ("json", "JSON"))
     ]
     return html.Details(
-        [html.Summary("Export", id="compare-export"), html.Div(links, className="menu")],
+        [html.Summary("Save comparison", id="compare-export"), html.Div(links, className="menu")],
         className="dropdown",
     )
 

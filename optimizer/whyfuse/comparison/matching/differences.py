@@ -30,7 +30,8 @@ def differences(before: Step, after: Step) -> Iterator[Difference]:
     for place in range(max(map(len, orders))):
         slots = [order[place] if place < len(order) else -1 for order in orders]
         a, b = _operand(before, slots[0]), _operand(after, slots[1])
-        if a != b:
+        is_unread = any(isinstance(each, Print) and each.digest is None for each in (a, b))
+        if a[:2] != b[:2] if is_unread else a != b:
             texts = _described(before, slots[0], a), _described(after, slots[1], b)
             yield Difference(_aspect(a, b), f"input {max(slots)}", *_told_apart(*texts))
 

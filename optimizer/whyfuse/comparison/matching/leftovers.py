@@ -23,6 +23,7 @@ _MOST_FOLLOWED = 64  # leftovers
 _MOST_SHARERS = 4  # a leftover that more groups read stays apart, so as not to glue them all
 
 EITHER_WAY = "Either neighbour could have taken in the nodes between them."
+UNTOLD = "Neither structure nor weights tell which of these nodes became which."
 SHARED = "Several other regions read it, and it may have been folded into each."
 
 
@@ -122,10 +123,17 @@ class Groups:
         """Leftovers that feed the same slot of a link, one in each model, replace each other."""
         for link in self.links:
             for before, after in _step_pairs(link):
+                first_alike: dict[object, Step] = {}
                 for feeds in self._facing(before, after):
                     a, b = (self._entry(feed).step for feed in feeds)
-                    if self.is_loose(a) and self.is_loose(b):
-                        yield a, b
+                    if not self.is_loose(a) or not self.is_loose(b):
+                        continue
+                    yield a, b
+                    # The order of operands that commute is no evidence.
+                    alike = first_alike.setdefault((a.family, self._gaps.origin[a]), a)
+                    if before.commutes and alike is not a:
+                        self.doubts[a] = UNTOLD
+                        yield alike, b
 
     def _join_across(self, facing: list[tuple[Step, Step]]) -> None:
         for pair in facing:

@@ -190,9 +190,19 @@ def _relink(before: list[Step], after: list[Step], value: int) -> None:
 def _linked_readers(step: Step) -> Iterator[tuple[Link, int]]:
     stack, seen = [step], {step}
     while stack and len(seen) < _FARTHEST_READER:
-        for reader, place in stack.pop().flow_readers:
-            if reader.link:
+        source = stack.pop()
+        for reader, place in source.flow_readers:
+            if reader.link and _reads_a_pair(reader):
+                yield from (
+                    (reader.link, feed.slot) for feed in reader.feeds if feed.step is source
+                )
+            elif reader.link:
                 yield reader.link, place
             elif reader not in seen:
                 seen.add(reader)
                 stack.append(reader)
+
+
+def _reads_a_pair(step: Step) -> bool:
+    """Whether only their slots tell its two operands apart."""
+    return len(step.feeds) == 2 and len({feed.step.signature for feed in step.feeds}) == 1

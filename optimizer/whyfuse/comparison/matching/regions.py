@@ -8,16 +8,14 @@ from whyfuse.comparison.matching import families
 from whyfuse.comparison.matching.constants import match_constants
 from whyfuse.comparison.matching.differences import differences
 from whyfuse.comparison.matching.interface import have_same_interface, interface_changes
-from whyfuse.comparison.matching.leftovers import Groups
+from whyfuse.comparison.matching.leftovers import UNTOLD, Groups
 from whyfuse.comparison.matching.steps import Link, Sides, Step
 from whyfuse.comparison.matching.widening import widen
 from whyfuse.comparison.region import Difference, Region
 from whyfuse.text import Text
 
-_MOST_SURE = 30  # nodes on both sides of a region, past which it is not one rewrite
+_MOST_SURE = 30  # nodes in a region, past which it is hardly one rewrite
 _LEAST_SHARED = 0.1  # of the smaller model's steps, where no weights are shared
-
-UNTOLD = "Neither structure nor weights tell which of these nodes became which."
 
 
 class Match(NamedTuple):
@@ -96,7 +94,8 @@ def _region(steps: Sequence[Step], doubt: str, groups: Groups) -> Region:
         found = tuple(dict.fromkeys(_differences(sided, groups)))
         return Region("changed" if found else "same", before, after, found)
     unlinked = [any(not s.link and s.family in families.WEIGHTED for s in x) for x in sided]
-    if min(len(before), len(after)) > _MOST_SURE or all(unlinked):
+    fewer, more = sorted((len(before), len(after)))
+    if (fewer > 1 and more > _MOST_SURE) or all(unlinked):
         doubt = doubt or UNTOLD
     is_merge = all(step.link for step in steps) and len({step.link for step in steps}) == 1
     note = "duplicates" if is_merge and len(before) != len(after) else "sizes" * is_size

@@ -200,8 +200,14 @@ class Gaps:
         # One end is enough here: an edit elsewhere lengthens the way to the other.
         both = {*placed(slice(1)), *placed(slice(1, 2))}
         uses = Counter(step for pair in both for step in pair)
-        sure = (pair for pair in both if uses[pair[0]] == uses[pair[1]] == 1)
+        sure = (
+            pair for pair in both if uses[pair[0]] == uses[pair[1]] == 1 and self._overlap(*pair)
+        )
         return sorted(sure, key=lambda pair: pair[0].index)
+
+    def _overlap(self, a: Step, b: Step) -> bool:
+        """Whether the gaps meet. If not, the weights were moved to another layer."""
+        return self.origin[a][0] < self.sink[b][0] and self.origin[b][0] < self.sink[a][0]
 
     def _where_alike(self, pairs: Pairs) -> Pairs:
         """In a long stretch with little else in common, a few equal labels are chance."""

@@ -102,7 +102,9 @@ def _is_change(step: Step, group: Sequence[Step], is_down: bool, groups: Groups)
     if not step.link:
         return groups.is_loose(step) and step.family not in families.RESTLESS
     is_merged = len(step.link.steps[0]) != len(step.link.steps[1])
-    return is_merged or any(takes(step.link, each, is_behind=not is_down) for each in group)
+    if is_merged or any(each.family in families.WEIGHTED for each in group):
+        return is_merged  # nothing folds past a layer that went whole
+    return any(takes(step.link, each, is_behind=not is_down) for each in group)
 
 
 def _can_cross(step: Step) -> bool:
