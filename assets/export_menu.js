@@ -1,6 +1,7 @@
 /* What the Export menu's entries do (whyfuse_app/export/). */
 ((W) => {
   "use strict";
+  const NOTICE_MS = 4000;
   const hostOnShow = () => document.querySelector(".graph-host:has(.graph-pane)");
 
   function save(blob, name) {
@@ -15,7 +16,10 @@
     } catch {
       return "The browser keeps its clipboard from this page; copy the link from the address bar.";
     }
-    return "Link copied. It opens while this server runs; the interactive report opens anywhere.";
+    const copied = "Link copied. It works while this server runs; the report works anywhere.";
+    const isStillShown = () => document.getElementById("notice").textContent.startsWith(copied);
+    setTimeout(() => isStillShown() && W.notify(null), NOTICE_MS);
+    return copied;
   }
 
   async function picture(extent, format) {

@@ -16,7 +16,8 @@
       for (let line = first; line < end; line++) counts[line * colours + colour] += weight;
     };
     for (let node = 0; node < drawing.count; node++) {
-      if (drawing.isBox(node)) add(drawing.box(node), REACH, drawing.colour(node, colouring), 1);
+      const reach = drawing.nodes.shape[node] === G.Shape.SUMMARY ? 0 : REACH;
+      if (drawing.isBox(node)) add(drawing.box(node), reach, drawing.colour(node, colouring), 1);
     }
     // Faintly, so that a group fills the gaps between its nodes and no more.
     drawing.groups.id.forEach((_, group) => {

@@ -5,6 +5,7 @@
   G.FULL_SCALE = 0.6;
   G.TITLE_SCALE = 0.27;
   const MOST_TITLES = 500;
+  const FIRST_OF_RAMP = 13; // as in whyfuse/view/palette.py
   const INSET = 11;
   const ONE_LINE = 30; // a box this high has its subtitle beside its title
 
@@ -45,15 +46,18 @@
     if (!subtitle) return;
     const isSummary = drawing.nodes.shape[node] === G.Shape.SUMMARY;
     const face = theme.face(400, isSummary ? 11.5 : 10.5);
-    frame.context.globalAlpha = 0.78;
+    // The ramp's fills are too strong for grey text.
+    const isOnRamp = drawing.colour(node, frame.colouring) >= FIRST_OF_RAMP;
+    const ink = isOnRamp ? frame.colour(node).ink : theme.text;
+    frame.context.globalAlpha = isOnRamp ? 1 : 0.78;
     if (h === ONE_LINE) {
       const title = theme.fit(drawing.strings[drawing.nodes.title[node]], theme.face(600, 13), w);
       const { text, width } = theme.fit(subtitle, face, w - 2 * INSET - title.width - 6);
-      frame.write(text, x + w - INSET - width, y + 19.5, face, theme.text);
+      frame.write(text, x + w - INSET - width, y + 19.5, face, ink);
     } else {
       (isSummary ? subtitle.split("\n") : [subtitle]).forEach((line, i) => {
         const { text } = theme.fit(line, face, w - 2 * INSET, isSummary ? 0.5 : 0);
-        frame.write(text, x + INSET, y + (isSummary ? 38 + 16 * i : 34.5), face, theme.text);
+        frame.write(text, x + INSET, y + (isSummary ? 38 + 16 * i : 34.5), face, ink);
       });
     }
     frame.context.globalAlpha = 1;

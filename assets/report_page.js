@@ -136,7 +136,9 @@
         place = 0;
         step(0);
       };
-      input.onkeydown = ({ key, shiftKey }) => key === "Enter" && step(shiftKey ? -1 : 1);
+      input.addEventListener("keydown", ({ key, shiftKey }) => {
+        if (key === "Enter") step(shiftKey ? -1 : 1);
+      });
       addEventListener("keydown", (event) => {
         if (event.key !== "/" || event.target === input) return;
         event.preventDefault();

@@ -2,7 +2,9 @@
 
      Whyfuse.state                 the URL's query, with any changes that are still on their way
      Whyfuse.set(changes, {replace, undo})   null removes a key or a family of keys
-     Whyfuse.openModel(ref), Whyfuse.act(name)
+     Whyfuse.client                names this browser tab
+     Whyfuse.openModel(ref), Whyfuse.act(name, {pushes})   `pushes` adds a step for Back
+     Whyfuse.edition               of the model on show; it goes up with each reload
      Whyfuse.shows[name] = (id, data) => {}   a way to show what a panel rendered
      "whyfuse:shown" is dispatched on the document after each update.
 
@@ -21,13 +23,15 @@
   let serial = 0;
   let timer;
   W.state = fromUrl();
+  W.client = client;
 
   function send(extra = {}, how = {}) {
     clearTimeout(timer);
     waiting = { ...waiting, ...how };
     document.body.classList.toggle("busy", !extra.patient);
     const data = { serial: ++serial, params: W.state, stamps: shown?.stamps ?? {}, client };
-    dash_clientside.set_props("request", { data: { ...data, ...extra } });
+    const previous = waiting.isExact ? undefined : shown?.params;
+    dash_clientside.set_props("request", { data: { ...data, previous, ...extra } });
     timer = setTimeout(checkServer, SILENCE_MS);
   }
 
@@ -60,7 +64,7 @@
     W.set({ ...Object.fromEntries(dropped.map((key) => [key, null])), model });
   };
 
-  W.act = (action) => send({ action });
+  W.act = (action, how) => send({ action }, how);
 
   W.shows = {
     children: (id, children) => dash_clientside.set_props(id, { children }),
@@ -131,6 +135,9 @@
       W.state = {};
       send();
     } else {
+      W.notify(null);
+      const opening = document.querySelector("#tab-body .opening");
+      opening.dataset.failed = `${update.error} Choose another model from the menu above, or drop one here.`;
       settle(update);
     }
   }
@@ -148,6 +155,7 @@
     }
     shown = update;
     W.state = update.params;
+    W.edition = update.edition;
     if (query(W.state) !== location.search)
       history[pushes ? "pushState" : "replaceState"](null, "", query(W.state));
     document.title = `${update.title} · whyfuse`;
@@ -159,7 +167,7 @@
   addEventListener("popstate", () => {
     W.state = fromUrl();
     W.notify(null);
-    send({}, { pushes: false, undo: null });
+    send({}, { pushes: false, undo: null, isExact: true });
   });
 
   (window.dash_clientside ??= {}).whyfuse = { receive };

@@ -4,6 +4,7 @@
 ((W) => {
   "use strict";
   const isProfile = ({ name }) => /\.toml$/i.test(name);
+  const isInputs = ({ name }) => /\.npz$/i.test(name);
   const isModel = ({ name }) => /\.(onnx|onnxtxt|onnxjson|textproto|pbtxt)$/i.test(name);
 
   const post = (file, ref) =>
@@ -18,8 +19,15 @@
       request.send(file);
     });
 
-  W.upload = async (files) => {
-    let ref = "";
+  async function lackOfRoom(files) {
+    const bytes = files.reduce((sum, { size }) => sum + size, 0);
+    const answer = await fetch(`upload/room?bytes=${bytes}`).catch(() => null);
+    return answer?.ok && (await answer.json()).error;
+  }
+
+  W.upload = async (files, ref = "") => {
+    const error = files.length && (await lackOfRoom([...files]));
+    if (error) return W.notify(error, { tone: "alert" }) ?? null;
     // The server takes a drop's first file for the model.
     for (const file of [...files].sort((a, b) => isModel(b) - isModel(a))) {
       const answer = await post(file, ref);
@@ -37,13 +45,22 @@
       input.click();
     });
 
+  let wanted = []; // the weight files that the model on show still lacks
+  W.shows.wanted = (_, names) => (wanted = names);
+
   async function open(files) {
+    if (files.length && files.every(({ name }) => wanted.includes(name))) {
+      if (await W.upload(files, W.state.model)) W.set({}, { replace: true });
+      return;
+    }
     const profiles = [];
     for (const file of files.filter(isProfile)) profiles.push(await W.upload([file]));
-    const model = await W.upload(files.filter((file) => !isProfile(file)));
-    if ([...profiles, model].includes(null)) return;
+    const inputs = await W.upload(files.filter(isInputs).slice(0, 1));
+    const model = await W.upload(files.filter((file) => !isProfile(file) && !isInputs(file)));
+    if ([...profiles, inputs, model].includes(null)) return;
     if (profiles.length) W.set({ backends: [...profiles, ...W.backends()].join(",") });
     if (model) W.openModel(model);
+    if (inputs) W.set({ inputs });
   }
 
   document.addEventListener("click", ({ target }) => {

@@ -36,7 +36,7 @@
 
   document.addEventListener("keydown", ({ key, target }) => {
     if (key === "Enter") commit(target);
-    if (key !== "Escape") return;
+    if (key !== "Escape" || !target.closest) return;
     target.closest(".dropdown")?.querySelector("summary").focus();
     closeMenus();
   });

@@ -1,7 +1,19 @@
-/* The theme follows the system's. */
+/* The theme follows the system's, until the user chooses the other one. */
 (() => {
   "use strict";
   const dark = matchMedia("(prefers-color-scheme: dark)");
-  dark.onchange = () => (document.documentElement.dataset.theme = dark.matches ? "dark" : "light");
-  dark.onchange();
+  const system = () => (dark.matches ? "dark" : "light");
+  const { dataset } = document.documentElement;
+  const apply = () => (dataset.theme = localStorage.whyfuseTheme ?? system());
+
+  document.addEventListener("click", ({ target }) => {
+    if (!target.closest("#theme")) return;
+    const other = dataset.theme === "dark" ? "light" : "dark";
+    if (other === system()) delete localStorage.whyfuseTheme;
+    else localStorage.whyfuseTheme = other;
+    apply();
+  });
+  dark.onchange = apply;
+  addEventListener("storage", apply);
+  apply();
 })();

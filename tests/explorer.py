@@ -37,6 +37,12 @@ class Explorer:
         self.page.click(selector)
         self.settle()
 
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+            self.settle()
+        return self
+
     def text(self, selector):
         return self.page.inner_text(selector)
 

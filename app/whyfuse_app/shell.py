@@ -14,11 +14,13 @@ from dash.development.base_component import Component
 
 from whyfuse import WhyfuseError
 from whyfuse_app import state
-from whyfuse_app.server.library import Library
-from whyfuse_app.server.uploads import UPLOAD
-from whyfuse_app.tabs import Page, Panel, Tab
+from whyfuse_app.export.menu import export_menu
+from whyfuse_app.panels import Page, Panel, Tab
+from whyfuse_app.store.library import Library
+from whyfuse_app.store.uploads import UPLOAD
 from whyfuse_app.ui.components import attributes, sets
 from whyfuse_app.ui.picker import picker
+from whyfuse_app.ui.shortcuts import shortcut_list, tools
 from whyfuse_app.visit import Visit
 
 _BODY = "tab-body"
@@ -28,6 +30,7 @@ class Request(TypedDict, total=False):
     serial: int
     params: dict[str, str]
     stamps: dict[str, str]  # of what the page shows, by panel
+    previous: dict[str, str]  # the params of what it shows
     client: str
     action: str
     patient: bool
@@ -39,6 +42,7 @@ class Update(TypedDict, total=False):
     fault: bool  # the error is whyfuse's own
     params: dict[str, str]
     title: str
+    edition: int
     stamps: dict[str, str]
     shows: list[tuple[str, str, Any]]  # how, the element's id, and what
     again: bool
@@ -52,6 +56,9 @@ class Shell:
         self._panels = [
             Panel("picker-title", lambda visit: library.title(visit.params["model"]), ["model"]),
             Panel("tab-links", self._links, ["tab"]),
+            Panel(
+                "weights", lambda visit: library.wanted(visit.params["model"]), ["model"], "wanted"
+            ),
         ]
 
     def answer(self, request: Request) -> Update:
@@ -74,19 +81,34 @@ class Shell:
         if UPLOAD in params.get("backends", ""):
             params["backends"] = self.library.one_of_each_name(params)
 
-        def visit_of(params: state.Params) -> Visit:
-            client, patient = request.get("client", ""), request.get("patient", False)
-            return Visit(self.library, params, client, patient)
-
-        visit = visit_of(params)
+        visit = Visit(
+            self.library, params, request.get("client", ""), request.get("patient", False)
+        )
+        visit.is_first = bool(start)
+        if (shown := request.get("previous", {})).get("model") == params["model"]:
+            visit.previous = Visit(self.library, shown, visit.client)
+        if request.get("action") == "reload":
+            visit = self._reloaded(visit)
         tab = visit.choice("tab", self._tabs)
         page = self._page(tab)
-        if action := page.actions.get(request.get("action", "")):
-            changed = {**params, **(action(visit) or {})}
-            params = {key: value for key, value in changed.items() if value is not None}
-            visit = visit_of(params)
-        update = self._render(visit, tab, page, request.get("stamps", {}))
-        return {"params": params, "title": self.library.title(params["model"]), **update}
+        action = page.actions.get(request.get("action", ""))
+        for change in filter(None, (action, *page.corrections)):
+            visit = visit.changed(change(visit))
+        return {
+            "params": dict(visit.params),
+            "title": self.library.title(visit.params["model"]),
+            "edition": self.library.edition(visit.params["model"]),
+            **self._render(visit, tab, page, request.get("stamps", {})),
+        }
+
+    def _reloaded(self, visit: Visit) -> Visit:
+        """The settings stay, except sizes that the model no longer has."""
+        ref, previous = visit.params["model"], visit.previous
+        if previous:
+            previous.result  # noqa: B018 (of the old file, while that is still loaded)
+        sizes = self.library.reload(ref).open_dims
+        gone = state.family(visit.params, "dim").keys() - sizes
+        return visit.changed({f"dim.{name}": None for name in gone})
 
     def _render(self, visit: Visit, tab: str, page: Page, shown: Mapping[str, str]) -> Update:
         """The panels that differ from what the page shows, in their frame if that is new."""
@@ -127,11 +149,15 @@ class Shell:
             html.H1("whyfuse"),
             picker(self.library),
             html.Nav(id="tab-links", **attributes(aria_label="Tabs")),
+            html.Div(id="search", role="search"),
+            *tools(),
+            export_menu(),
         ]
         return html.Div(
             [
                 html.Header(header, className="top"),
-                html.Div(html.P("Opening the model…", className="opening"), id=_BODY),
+                html.Div(_opening(), id=_BODY),
+                shortcut_list(),
                 *(dcc.Store(id=name) for name in ("request", "update", "shown")),
             ],
             id="shell",
@@ -139,6 +165,12 @@ class Shell:
         )
 
 
+def _opening() -> Component:
+    """As in server/index.html, which shows until the shell does."""
+    return html.Div(html.P("Opening the model…", role="status"), className="opening")
+
+
 def _stamp(panel: Panel, visit: Visit) -> str:
-    facts = state.among(visit.params, panel.keys), panel.stamp and panel.stamp(visit)
+    edition = visit.library.edition(visit.params["model"]) if "model" in panel.keys else 0
+    facts = state.among(visit.params, panel.keys), edition, panel.stamp and panel.stamp(visit)
     return hashlib.blake2b(repr(facts).encode(), digest_size=8).hexdigest()

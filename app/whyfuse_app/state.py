@@ -6,6 +6,7 @@
     backends=-NpuAcc,GpuAcc,upload:ID     first choice first; "-" is switched off
     fp16=1  debug=1  freeze=1  selector=connected  layout=NHWC  disable=RULE,RULE
     dim.NAME=4  pin.LAYER=CpuRef  fp32.LAYER=1
+    inputs=upload:ID    an .npz file for runs, in place of seeded inputs
     open=NAME,NAME      the disclosures that are open
 
 A key that is left out has its default. Keys that hold a name are a family, called by the part

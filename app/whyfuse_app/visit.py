@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 from whyfuse import Result
 from whyfuse.options import Options
 from whyfuse_app import state
-from whyfuse_app.server.library import Library, Optimized
+from whyfuse_app.store.library import Library, Optimized
 
 T = TypeVar("T")
 
@@ -20,6 +20,8 @@ class Visit:
         self.params = params
         self.client = client  # one browser tab, also after a reload
         self.patient = patient  # the user is not waiting for this answer
+        self.is_first = False  # the URL named no model
+        self.previous: Visit | None = None  # what the page shows of this model as it asks
         self.unfinished = False
         self._seen: dict[str, Any] = {}
 
@@ -27,6 +29,15 @@ class Visit:
     def result(self) -> Result:
         """Optimized when first asked for. Raises WhyfuseError for a bad model or option."""
         return self._optimized.result
+
+    def changed(self, changes: state.Changes | None) -> "Visit":
+        """This visit, with its URL changed."""
+        params = {k: v for k, v in {**self.params, **(changes or {})}.items() if v is not None}
+        if params == self.params:
+            return self
+        visit = Visit(self.library, params, self.client, self.patient)
+        visit.is_first, visit.previous = self.is_first, self.previous
+        return visit
 
     def choice(self, key: str, choices: Collection[str], default: str = "") -> str:
         """The value of a key if it is a choice; else the default, or else the first choice."""

@@ -7,7 +7,7 @@ WHYFUSE_HOSTS lists, with commas, the host names that it answers to beside local
 import os
 
 from whyfuse_app.server.app import Explorer
-from whyfuse_app.server.library import Library
+from whyfuse_app.store.library import Library
 
 _explorer = Explorer(os.environ.get("WHYFUSE_HOSTS", "").split(","))
 _explorer.open(Library())

@@ -8,7 +8,7 @@ from onnx import helper
 
 import whyfuse
 from support.net import Net
-from whyfuse_app.server.samples import samples
+from whyfuse_app.store.samples import samples
 
 GRAPH = "compare-graph"
 MARKUP = "<img src=x onerror=alert(1)>"

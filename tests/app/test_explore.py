@@ -5,7 +5,7 @@ import re
 import pytest
 
 import whyfuse
-from whyfuse_app.server.samples import samples
+from whyfuse_app.store.samples import samples
 
 RESULT = whyfuse.optimize(samples()[0].path)
 IDS = {
@@ -27,6 +27,8 @@ def test_it_opens_on_a_split_a_fusion_and_a_miss(explorer):
     assert counts(explorer.open()) == "10 → 6 layers 3 subgraphs 2 copies 1 missed fusion"
     assert explorer.view("view.panes.length") == 2
     assert explorer.paints == 1
+    assert explorer.view("view.selection.id") == IDS["block1.conv"]
+    assert "Relu was not fused" in explorer.text("#inspector .card h3")
 
 
 @pytest.mark.parametrize("sample", samples(), ids=lambda sample: sample.ref)
@@ -121,7 +123,7 @@ def test_a_size_is_set_refused_and_taken_back(explorer):
 
 
 def test_findings_and_substitutions_open(explorer):
-    explorer.open().click("#findings >> text=CumSum splits")
+    explorer.open(model="sample:tiny_segmenter").click("#findings >> text=CumSum splits")
     explorer.page.wait_for_selector("text=With CumSum, GpuAcc would have 1 subgraph")
     assert marked(explorer) == [IDS["context.cumsum"]]
     explorer.click("#open-substitutions")

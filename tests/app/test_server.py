@@ -16,14 +16,14 @@ import whyfuse
 from explorer import COMMAND, started
 from whyfuse_app import state, tabs
 from whyfuse_app.server.app import Explorer
-from whyfuse_app.server.cache import Cache
-from whyfuse_app.server.library import Library
-from whyfuse_app.server.samples import architectures, samples
+from whyfuse_app.store.cache import Cache
+from whyfuse_app.store.library import Library
+from whyfuse_app.store.samples import architectures, samples
 
 SEGMENTER, BRANCHY = samples()[0], samples()[-1]
 EXTRA_TAB = """
 from dash import html
-from whyfuse_app.tabs import Page, Panel, Tab
+from whyfuse_app.panels import Page, Panel, Tab
 
 opened = []
 
@@ -96,8 +96,25 @@ def test_an_upload_has_a_plain_name(library, name):
 
 def test_odd_values_of_a_tabs_keys_are_ignored(shell):
     odd = {"tab": "?", "stage": "?", "view": "?", "colour": "time", "open": ",finding-,"}
-    for sel in ("?", "after.node.999", "x.group.9", "before.node.1.999", "after.node.5.5"):
-        assert "shows" in shell.answer({"params": {**odd, "sel": sel}})
+    odd |= {
+        "boxes": "x,-1,²",
+        "focus": "0.5",
+        "inside": "5.0,x",
+        "step": "99",
+        "hit": "?",
+        "go": "1",
+    }
+    for sel in (
+        "?",
+        "after.node.999",
+        "x.group.9",
+        "before.node.1.999",
+        "after.node.5.5",
+        "after.node.-7",
+        "now.node.1",
+    ):
+        for view in ("?", "overview"):
+            assert "shows" in shell.answer({"params": {**odd, "view": view, "sel": sel}})
 
 
 def test_a_link_from_a_newer_version_is_refused(shell):
@@ -111,7 +128,9 @@ def test_everything_drawn_at_any_stage_can_be_inspected(shell, library, sample):
     if "batch" not in library.model(sample.ref).open_dims:
         del params["dim.batch"]
     stamps = {}
-    params["open"] = "facts,parts,pin,backend,subgraph,history,precision,untidied"
+    params["open"] = (
+        "facts,weights,quantization,manual,pin,backend,subgraph,history,precision,untidied"
+    )
     for name in ("Import", "Select", "Copies"):
         graph = library.optimized(params).result.stages[name].graph
         pane = "before" if name == "Import" else "after"
@@ -125,7 +144,7 @@ def test_everything_drawn_at_any_stage_can_be_inspected(shell, library, sample):
 
 
 def test_only_the_panels_that_changed_are_sent(shell):
-    first = shell.answer({})
+    first = shell.answer({"params": {"model": BRANCHY.ref}})
     update = shell.answer(
         {"params": first["params"] | {"colour": "type"}, "stamps": first["stamps"]}
     )

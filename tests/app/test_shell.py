@@ -5,7 +5,7 @@ import pytest
 
 from explorer import Explorer, started
 from whyfuse.backends import profile_text
-from whyfuse_app.server.samples import samples
+from whyfuse_app.store.samples import samples
 
 SEGMENTER = samples()[0].path
 MARKUP = "<img src=x onerror=console.error(1)></script>{0}&\"'"
@@ -117,8 +117,12 @@ def test_a_model_comes_with_its_weights(explorer, tmp_path):
     onnx.save(onnx.load(SEGMENTER), path, save_as_external_data=True, location="a.data")
     explorer.open().upload(path)
     explorer.page.wait_for_selector("#problems >> text=is missing")
-    explorer.upload(tmp_path / "a.data", path)
+    explorer.upload(tmp_path / "a.data")  # late, or with the model
     explorer.page.wait_for_selector("#problems >> text=is missing", state="detached")
+    first = explorer.settle().keys["model"]
+    explorer.upload(tmp_path / "a.data", path)
+    explorer.page.wait_for_url(lambda url: first not in url)
+    assert not explorer.settle().text("#problems")
     assert explorer.settle().text("#picker-title") == "z net.onnx"
 
 

@@ -24,6 +24,12 @@ def test_a_pin_moves_a_layer_and_costs_a_fusion_a_subgraph_and_a_copy():
     assert {x["title"] for x in data["summary"]} == {"Conv(Sigmoid) → Conv + Sigmoid", "Copy added"}
 
 
+def test_a_copy_stays_the_same_copy_behind_a_convert():
+    titles = [each.title for each in whyfuse.compare(BASELINE, BASELINE.rerun(fp16=True)).summary]
+    assert "Convert added" in titles
+    assert not {"Copy added", "Copy removed"} & set(titles)
+
+
 def test_results_of_one_file_that_was_loaded_twice_are_two_settings():
     comparison = whyfuse.compare(BASELINE, whyfuse.optimize(SEGMENTER))
     assert comparison.settings

@@ -5,8 +5,8 @@ from unittest import mock
 
 import pytest
 
+from whyfuse.jobs import find_devices
 from whyfuse.runtime import comparisons, hardware
-from whyfuse.runtime.jobs import find_devices
 from whyfuse.runtime.worker import Worker
 
 

@@ -7,7 +7,7 @@ from runtime.nets import ONE_KERNEL, one_kernel_net, overflowing_net, split_net
 from runtime.sample_jobs import gpu_unless_allowed, homes_of_outputs, run_and_profile
 from support.checks import assert_close, run_in_ort
 from support.net import Net, feeds_for
-from whyfuse.runtime.jobs import find_devices
+from whyfuse.jobs import find_devices
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import whyfuse
 from runtime import sample_jobs
 from runtime.nets import split_net
 from support.net import feeds_for
-from whyfuse.runtime.jobs import profile_file, tensor_file
+from whyfuse.jobs import profile_file, tensor_file
 from whyfuse.runtime.worker import Worker
 
 

@@ -16,7 +16,7 @@ from whyfuse.gc_pause import gc_paused
 from whyfuse_app.commands.settings import add_settings, settings_from
 
 if TYPE_CHECKING:
-    from whyfuse_app.server.library import Library
+    from whyfuse_app.store.library import Library
 
 _USUAL_PORT = 8050
 _LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # where to reach a server on every address
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
                 threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
         def opener() -> "Library":
-            from whyfuse_app.server.library import Library
+            from whyfuse_app.store.library import Library
 
             return Library(args.model, settings)
 

@@ -15,9 +15,9 @@ from whyfuse import Result, WhyfuseError
 from whyfuse.graph import Subgraph
 from whyfuse.view.report import Opening, Target
 from whyfuse.view.report_result import result_html
-from whyfuse_app.server.library import Library
+from whyfuse_app.measured.timing import profile_of
+from whyfuse_app.store.library import Library
 from whyfuse_app.tabs.explore.look import Look
-from whyfuse_app.timing import profile_of
 from whyfuse_app.visit import Visit
 
 

@@ -8,7 +8,7 @@ from whyfuse_app.ui.components import attributes
 
 def export_menu() -> Component:
     menu = [
-        _entry("link", "Copy link", "These options, this view and this selection, on this server."),
+        _entry("link", "Copy link", "To these options, this view and this selection."),
         _entry(
             "html", "Interactive report", "One HTML file with no weights. It opens on this view."
         ),

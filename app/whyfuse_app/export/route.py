@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from flask import Flask, Response, request
 
 if TYPE_CHECKING:
-    from whyfuse_app.server.library import Library
+    from whyfuse_app.store.library import Library
 
 
 def add_export_route(server: Flask, library: Library) -> None:

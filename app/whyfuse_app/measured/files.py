@@ -9,8 +9,8 @@ import flask
 from werkzeug.utils import secure_filename
 
 from whyfuse.errors import RunError, WhyfuseError
-from whyfuse_app.server.library import Library
-from whyfuse_app.timing import profile_of, tensor_bytes
+from whyfuse_app.measured.timing import profile_of, tensor_bytes
+from whyfuse_app.store.library import Library
 from whyfuse_app.visit import Visit
 
 _LONGEST_STEM = 120

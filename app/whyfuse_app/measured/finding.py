@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from dash import html
 from dash.development.base_component import Component
 
+from whyfuse_app.measured.timing import profile_of, profile_stamp
 from whyfuse_app.measured.words import with_names
+from whyfuse_app.panels import Panel
 from whyfuse_app.state import ON, OPTION_KEYS
-from whyfuse_app.tabs import Panel
-from whyfuse_app.timing import profile_of, profile_stamp
 from whyfuse_app.ui.components import card, sets
 from whyfuse_app.visit import Visit
 

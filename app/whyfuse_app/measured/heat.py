@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from whyfuse.graph import Graph
 from whyfuse.view.colours import Heat, Times
 from whyfuse.view.palette import RAMP
-from whyfuse_app.timing import profile_of
+from whyfuse_app.measured.timing import profile_of
 from whyfuse_app.visit import Visit
 
 if TYPE_CHECKING:

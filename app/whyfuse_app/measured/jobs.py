@@ -1,14 +1,14 @@
-"""Jobs for the worker that each measure one further part of a run. See whyfuse.runtime.jobs."""
+"""Jobs for the worker that each measure one further part of a run. See whyfuse.jobs."""
 
 from pathlib import Path
 from typing import Any
 
 from whyfuse import load, optimize
+from whyfuse.jobs import profile_file
 from whyfuse.options import Settings
 from whyfuse.runtime import load_feeds
 from whyfuse.runtime.comparisons import COMPARISONS, NothingToCompare
 from whyfuse.runtime.execute import subject_of
-from whyfuse.runtime.jobs import profile_file
 from whyfuse.runtime.progress import Progress, part_of
 from whyfuse.runtime.records import Comparison, StepTime
 

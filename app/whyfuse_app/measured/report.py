@@ -10,8 +10,8 @@ from dash.development.base_component import Component
 
 from whyfuse import WhyfuseError
 from whyfuse.text import count
+from whyfuse_app.measured.timing import Status, inputs_file
 from whyfuse_app.measured.words import with_names
-from whyfuse_app.timing import Status, inputs_file
 from whyfuse_app.ui.components import acts, attributes
 from whyfuse_app.visit import Visit
 

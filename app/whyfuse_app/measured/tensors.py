@@ -9,7 +9,7 @@ from dash.development.base_component import Component
 
 from whyfuse.graph import Graph, Layer
 from whyfuse.text import count, format_shape
-from whyfuse_app.timing import profile_of
+from whyfuse_app.measured.timing import profile_of
 from whyfuse_app.ui.components import attributes, chip, note, section
 from whyfuse_app.visit import Visit
 

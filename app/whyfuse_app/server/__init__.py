@@ -1,1 +1,1 @@
-"""The web server, and what it keeps: models, uploads, results and runs."""
+"""The web server: the Dash application, its guard, and waitress."""

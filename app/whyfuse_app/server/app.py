@@ -18,13 +18,14 @@ from werkzeug.local import LocalProxy
 
 from whyfuse.errors import WhyfuseError
 from whyfuse.view.assets import ASSETS, joined_assets
+from whyfuse_app.export.route import add_export_route
 from whyfuse_app.server.guard import install_guard
-from whyfuse_app.server.uploads import UPLOAD
+from whyfuse_app.store.uploads import UPLOAD, lack_of_room
 from whyfuse_app.tabs import find_tabs
 
 if TYPE_CHECKING:
-    from whyfuse_app.server.library import Library
     from whyfuse_app.shell import Shell
+    from whyfuse_app.store.library import Library
 
 # Dash puts these on every page, and nothing here needs them.
 _UNUSED_SCRIPTS = re.compile(r'<script src="[^"]*(/dash_table/|/polyfill@)[^"]*"></script>')
@@ -60,6 +61,9 @@ class Explorer:
         self.server.before_request(self._await_layout)
         self.server.get("/whyfuse.<any(js, css):kind>")(_assets)
         self.server.post("/upload")(self._upload)
+        self.server.get("/upload/room")(self._room)
+        self.server.get("/news")(self._news)
+        add_export_route(self.server, self._library)
 
     def open(self, library: Library) -> Shell:
         """The second step. Requests that need it have been waiting."""
@@ -87,6 +91,16 @@ class Explorer:
     def _await_layout(self) -> None:
         if request.path.endswith("/_dash-layout"):
             self._shell.result()
+
+    def _news(self) -> dict[str, Any]:
+        """Of the model that the command line named."""
+        library = self._library
+        edition = library.edition(library.given.ref) if library.given else 0
+        return {"change": library.news(), "edition": edition}
+
+    def _room(self) -> dict[str, str]:
+        """Asked before a drop is sent: on a full disk, waitress could only hang up."""
+        return {"error": lack_of_room(request.args.get("bytes", 0, int))}
 
     def _upload(self) -> dict[str, str]:
         """The body is one file. Further files of a drop name the `ref` that the first was given."""

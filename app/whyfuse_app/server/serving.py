@@ -18,7 +18,7 @@ from whyfuse.gc_pause import gc_paused
 from whyfuse_app.server.app import Explorer
 
 if TYPE_CHECKING:
-    from whyfuse_app.server.library import Library
+    from whyfuse_app.store.library import Library
 
 _THREADS = 16
 _UPLOAD_BYTES = 64 * 2**30  # for one file; external weights can be very large

@@ -22,51 +22,19 @@ selection, marks and colouring. `Whyfuse.graph(id)` is the renderer's view (asse
 
 Actions. A button with `acts("name")` calls `Page.actions["name"](visit)` before the panels render.
 It may return changes to the URL. A panel that shows more than the URL determines has a `stamp`.
+`Page.corrections` are like actions, but run in turn on every request, to keep the URL's keys true.
 
 The rest. `Tab.register(app, library)` adds ordinary Dash callbacks and Flask routes, which alone
 may use `library`. Their components need not exist yet, and `State("shown", "data")` is the query.
 Every .css and .js file in assets/ is served, after the shell's; name yours after the tab.
-ui/controls.py has the left column's controls, ui/run_strip.py the Run strip, timing.py the run
-behind it, `library.runs` any other job, and assets/shell.css the colours and the three columns.
+ui/controls.py has the left column's controls, measured/ the Run strip and the run behind it,
+`library.runs` any other job, and assets/shell.css the colours and the three columns.
 """
-
-from __future__ import annotations
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
 
-if TYPE_CHECKING:  # the page is first served before the optimizer has been imported
-    from dash import Dash
-    from dash.development.base_component import Component
-
-    from whyfuse_app.server.library import Library
-    from whyfuse_app.state import Changes
-    from whyfuse_app.visit import Visit
-
-
-class Panel(NamedTuple):
-    id: str  # of its element
-    render: Callable[[Visit], Any]
-    keys: Collection[str]  # the URL keys, or families of them, that it depends on
-    show: str = "children"  # or the name of a function in `Whyfuse.shows`, given the rendered data
-    stamp: Callable[[Visit], object] | None = None  # it also renders when this value's repr changes
-
-
-class Page(NamedTuple):
-    layout: Callable[[], Component]
-    panels: Sequence[Panel] = ()
-    actions: Mapping[str, Callable[[Visit], Changes | None]] = {}
-
-
-class Tab(NamedTuple):
-    name: str  # in the URL
-    title: str
-    order: int
-    page: Callable[[], Page]
-    kept: Collection[str] = ()  # its URL keys that stay when another model is opened
-    register: Callable[[Dash, Library], None] | None = None
+from whyfuse_app.panels import Tab
 
 
 def find_tabs() -> dict[str, Tab]:

@@ -41,8 +41,22 @@ def acts(action: str) -> Attributes:
     return attributes(data_action=action)
 
 
-def section(title: str, *children: Any) -> Component:
-    return html.Section([html.H2(title), *children], className="section")
+def shortcut(key: str) -> Attributes:
+    """Pressing the key clicks this button. ui/shortcuts.py lists the keys."""
+    return attributes(aria_keyshortcuts=key or None)
+
+
+def button(label: Any, id_: str, does: Attributes) -> Component:
+    return html.Button(label, id=id_, className="button", **does)
+
+
+def fact_list(facts: Mapping[str, Any]) -> Component:
+    rows = [html.Div([html.Dt(name), html.Dd(value)]) for name, value in facts.items()]
+    return html.Dl(rows, className="facts")
+
+
+def section(title: str, *children: Any, hint: str | None = None) -> Component:
+    return html.Section([html.H2(title, title=hint), *children], className="section")
 
 
 def switch(label: Any, on: bool, does: Attributes, id_: str, hint: str | None = None) -> Component:
@@ -63,14 +77,18 @@ def segmented(
     choices: Mapping[str, str],
     chosen: str,
     hints: Mapping[str, str] = {},
+    does: Mapping[str, Attributes] = {},
 ) -> Component:
-    """One button for each value of a key. `choices` has their titles; their ids are KEY-VALUE."""
+    """One button for each value of a key. `choices` has their titles; their ids are KEY-VALUE.
+
+    `does` is for buttons that do more than set the key.
+    """
     buttons = [
         html.Button(
             title,
             id=f"{key}-{value}",
             title=hints.get(value),
-            **sets({key: value}),
+            **does.get(value, sets({key: value})),
             **attributes(aria_pressed=value == chosen),
         )
         for value, title in choices.items()

@@ -13,7 +13,9 @@ from whyfuse.rules import RULES
 from whyfuse.text import count
 from whyfuse.view.palette import backend_colours
 from whyfuse_app import state
-from whyfuse_app.tabs import Panel
+from whyfuse_app.learn.glossary import define
+from whyfuse_app.learn.links import stepper_link
+from whyfuse_app.panels import Panel
 from whyfuse_app.ui.components import (
     attributes,
     chip,
@@ -64,7 +66,7 @@ def _backends(visit: Visit) -> Component:
         toggle = switch(label, on, does, f"backend-{ref}", profile.about)
         rows.append(html.Li([grip, toggle], **attributes(data_backend=ref)))
     listing = html.Ol(rows, className="backends")
-    return section("Backends, first choice on top", listing)
+    return section("Backends, first choice on top", listing, hint=define("backend"))
 
 
 def _options(visit: Visit) -> list[Component]:
@@ -99,9 +101,18 @@ def _selection(visit: Visit) -> list[Component]:
     layouts = {layout: layout for layout in LAYOUTS}
     return [
         section(
-            "Subgraph selection", segmented("selector", "Selector", titles, options.selector, hints)
+            "Subgraph selection",
+            segmented("selector", "Selector", titles, options.selector, hints),
+            html.Button(
+                "Watch it choose", id="watch-selector", className="link", **sets(stepper_link())
+            ),
+            hint=define("selector"),
         ),
-        section("Backend layout", segmented("layout", "Layout", layouts, options.layout)),
+        section(
+            "Backend layout",
+            segmented("layout", "Layout", layouts, options.layout),
+            hint=define("layout"),
+        ),
     ]
 
 

@@ -1,7 +1,7 @@
 """The graph renderer as a part of a tab, and selections as a URL spells them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from dash import html
@@ -47,10 +47,19 @@ def focus(
     pane: str = AFTER,
     nodes: Iterable[int] = (),
     edges: Iterable[tuple[int, int]] = (),
+    noted: Mapping[str, Iterable[int]] = {},
 ) -> dict[str, Any]:
-    """What a "focus" panel renders. `nodes` and `edges` of `pane` are marked as at fault."""
+    """What a "focus" panel renders. `nodes` and `edges` of `pane` are marked as at fault.
+
+    `noted` has further nodes to ring, by pane.
+    """
     return {
         "selection": selection and {k: v for k, v in selection._asdict().items() if v is not None},
         "colouring": colouring,
-        "marks": {"pane": pane, "nodes": list(nodes), "edges": list(edges)},
+        "marks": {
+            "pane": pane,
+            "nodes": list(nodes),
+            "edges": list(edges),
+            "noted": {name: list(ids) for name, ids in noted.items()},
+        },
     }

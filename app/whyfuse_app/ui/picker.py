@@ -3,8 +3,8 @@
 from dash import html
 from dash.development.base_component import Component
 
-from whyfuse_app.server.library import Library
-from whyfuse_app.server.samples import Listed, architectures, samples
+from whyfuse_app.store.library import Library
+from whyfuse_app.store.samples import Listed, architectures, samples
 from whyfuse_app.ui.components import attributes
 
 

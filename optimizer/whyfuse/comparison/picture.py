@@ -108,7 +108,6 @@ class _Painter:
         chips = node.chips or self._chips(region, side, node)
         if ms is not None and side == 0 and node.id == self._ids[0][index][0]:
             chips = (f"{format_ms(ms)} ms", *chips)
-        is_first = comparison.agreement and comparison.agreement.parts_at == index
         return node._replace(
             chips=chips,
             colours=(
@@ -117,9 +116,17 @@ class _Painter:
                 node.colours[2],
                 time,
             ),
-            badge=Badge.ERROR if is_first else Badge.NONE,
+            badge=self._badge(index) if node.id == self._ids[side][index][0] else Badge.NONE,
             counterparts=tuple(self._ids[1 - side][index][:_MOST_COUNTERPARTS]),
         )
+
+    def _badge(self, index: int) -> Badge:
+        comparison = self._comparison
+        if comparison.agreement and comparison.agreement.parts_at == index:
+            return Badge.ERROR
+        sites = comparison.contrasts_at.get(index, ())
+        is_missed = any(each.fused_by == "neither" and each.regions[0] == index for each in sites)
+        return Badge.MISSED if is_missed else Badge.NONE
 
     def _chips(self, region: Region, side: int, node: Node) -> tuple[str, ...]:
         """So that colour is not the only sign of a change."""
@@ -148,5 +155,6 @@ class _Painter:
             if region.kind != "replaced" or region.note or len(ids) < 2:
                 continue
             keys = region.sides[1 - side]
-            what = other.ops_of(keys) if len(keys) == 1 else count(len(keys), self._comparison.noun)
+            is_named = len(keys) == 1 and not self._comparison.settings
+            what = other.ops_of(keys) if is_named else count(len(keys), self._comparison.noun)
             yield Cluster("uncertain" if region.doubt else f"{('became', 'was')[side]} {what}", ids)

@@ -104,6 +104,8 @@ def _identified(graph: Graph) -> Iterator[tuple[float, Layer, Sequence[Hashable]
             read = map(origins.get, layer.inputs)
             keys = [hex(hash((layer.op, graph.backend_of[layer.id], *read)))]
         origins |= {name: (keys[-1], slot) for slot, name in enumerate(layer.outputs)}
+        if layer.kind in ("convert", "debug"):  # a copy is the same copy with or without these
+            origins[layer.outputs[0]] = origins.get(layer.inputs[0])
         read_places = [places[id_] for id_ in graph.producers_of(layer)]
         places[layer.id] = max(layer.sources or [int(max(read_places, default=-1)) + 0.5])
         if layer.kind not in ("input", "output"):

@@ -173,8 +173,8 @@ def write_constant(tensor: onnx.TensorProto, name: str, value: Constant) -> None
 def _to_half(value: Constant, name: str, layer: Layer, saturate: bool) -> Constant:
     def convert(array: Array) -> Array:
         if saturate:
-            array = np.where(np.isinf(array), array, array.clip(-dtypes.FP16_MAX, dtypes.FP16_MAX))
-        elif array.size and not max(array.max(), -array.min()) <= dtypes.FP16_MAX:
+            return dtypes.saturated_to_fp16(array)
+        if array.size and not max(array.max(), -array.min()) <= dtypes.FP16_MAX:
             peak = np.abs(array[np.isfinite(array)]).max(initial=0)
             if peak > dtypes.FP16_MAX:
                 raise ModelError(

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from whyfuse.errors import RunError
-from whyfuse.graph import Dim, Graph, Layer, Tensor, dtypes, ops
+from whyfuse.graph import Graph, Layer, Tensor, dtypes, ops
 from whyfuse.graph.dtypes import Array
 from whyfuse.runtime.feeds import checked_feeds
 from whyfuse.runtime.piece import Value
+from whyfuse.sizes import assumed_size
 from whyfuse.text import format_shape
 
-_LENGTH, _IMAGE_SIDE, _VOLUME_SIDE, _CHANNELS = 128, 224, 32, 3
 _MOST_BYTES = 2**32
 _FEW = 8  # an input with no more elements holds settings, such as scales, and not data
 _KEEP_VALUES = ops.RESHAPES | ops.named("Identity Cast Transpose Slice Expand")
@@ -35,7 +35,7 @@ def inputs_for(graph: Graph, feeds: Mapping[str, Any] | None) -> Inputs:
     for name, tensor in tensors.items():
         if tensor.shape is not None and tensor.dtype in dtypes.NUMPY:
             shapes[name] = tuple(
-                assumed.setdefault(dim, _size(graph, name, axis, dim))
+                assumed.setdefault(dim, assumed_size(graph, name, axis, dim))
                 if isinstance(dim, str)
                 else dim
                 for axis, dim in enumerate(tensor.shape)
@@ -47,25 +47,6 @@ def inputs_for(graph: Graph, feeds: Mapping[str, Any] | None) -> Inputs:
     random = np.random.default_rng(0)
     made = {name: _filled(graph, name, shape, length, random) for name, shape in shapes.items()}
     return Inputs(checked_feeds(graph, made), True, assumed)
-
-
-def _size(graph: Graph, name: str, axis: int, dim: Dim) -> int:
-    rank = graph.tensors[name].rank or 0
-    conv = next((x for x in graph.readers(name) if x.op == "Conv" and x.inputs[0] == name), None)
-    words = str(dim).lower()
-    if "batch" in words or (axis == 0 and (rank > 1 or "seq" not in words)):
-        return 1
-    if conv and axis == 1 and (weights := graph.tensors[conv.inputs[1]].static_shape):
-        return int(weights[1] * conv.attrs.get("group", 1))
-    for reader in graph.readers(name) if axis == rank - 1 else ():
-        weights = graph.tensors[reader.input(1)].static_shape
-        if reader.op in ("MatMul", "Gemm") and weights and len(weights) == 2:
-            return weights[reader.attrs.get("transB", 0)]
-    if rank < 4 or "seq" in words:
-        return _LENGTH
-    if "chan" in words or (axis == 1 and conv):
-        return _CHANNELS
-    return _IMAGE_SIDE if rank == 4 else _VOLUME_SIDE
 
 
 def _filled(

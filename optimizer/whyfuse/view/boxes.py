@@ -95,7 +95,7 @@ class Boxes:
 
     def scope_of(self, box: Box) -> str:
         """The longest scope that most of a box's layers are in."""
-        paths = [_scope(layer) for layer in self.layers_of(box)]
+        paths = [_scope(layer.name) for layer in self.layers_of(box)]
         most, scope = len(paths) / 2, ""
         for depth in range(_DEEPEST_SCOPE):
             names = Counter(path[depth] for path in paths if len(path) > depth).most_common(1)
@@ -177,9 +177,8 @@ class Boxes:
         ]
 
 
-def _scope(layer: Layer) -> list[str]:
+def _scope(name: str) -> list[str]:
     """The levels of "/encoder/layer.3/Add" or "encoder.layer.3.add", each with its separator."""
-    name = layer.name
     if "/" not in name:
         return _DOTTED_LEVEL.findall(name[: name.rfind(".") + 1])[:_DEEPEST_SCOPE]
     levels = [f"{level}/" for level in name.split("/")[:-1]]
@@ -193,8 +192,12 @@ def _shared(paths: Sequence[list[str]]) -> list[str]:
 
 def _scopes_of(layers: Sequence[Layer]) -> list[list[str]]:
     """A layer whose name says nothing of its place must not cut its neighbours' scope in two."""
-    own = [_scope(layer) if layer.kind == "compute" else [] for layer in layers]
+    own = [_scope(layer.name) if layer.kind == "compute" else [] for layer in layers]
     own = [[] if path == ["/"] else path for path in own]
+    scopes = {"".join(path) for path in own}
+    for at, layer in enumerate(layers):
+        if f"{layer.name}/" in scopes:  # a fused layer, named for the scope of its parts
+            own[at] = _scope(f"{layer.name}/")
     following: list[list[str]] = [[]]
     for path in reversed(own):
         following.append(path or following[-1])

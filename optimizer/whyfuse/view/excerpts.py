@@ -13,7 +13,7 @@ def neighbourhood(graph: Graph, ids: Iterable[int], reach: int) -> set[int]:
     found = set(ids)
     edge = sorted(found)
     for _ in range(reach):
-        reached = []
+        reached: list[int] = []
         for id_ in edge:  # grows as it is walked
             layer = graph.layers[id_]
             for other in graph.producers_of(layer) + graph.readers_of(layer):

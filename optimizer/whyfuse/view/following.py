@@ -54,12 +54,17 @@ def differences(old: Result, new: Result) -> list[str]:
         if layer.kind == "compute" and id_ in imported and id_ in before.layers
     ]
     if old.model is new.model:
-        moved = [x.id for _, x in kept if before.backend_of[x.id] != after.backend_of[x.id]]
+        moved = [x for _, x in kept if before.backend_of[x.id] != after.backend_of[x.id]]
         if moved:
-            homes = " and ".join(sorted({after.backend_of[id_] for id_ in moved}))
-            found.append(f"{count(len(moved), 'layer')} moved to {homes}")
+            homes = " and ".join(sorted({after.backend_of[x.id] for x in moved}))
+            found.append(f"{_layers(new, moved)} moved to {homes}")
         for half, name in ((True, "fp16"), (False, "fp32")):
-            if number := sum(now.half == half != then.half for then, now in kept):
-                found.append(f"{count(number, 'layer')} now in {name}")
+            if changed := [now for then, now in kept if now.half == half != then.half]:
+                found.append(f"{_layers(new, changed)} now in {name}")
     debug = [len(each.stages["Debug"].rewrites) for each in (old, new)]
     return found + [f"{debug[0]:,} → {debug[1]:,} debug layers"] * (debug[0] != debug[1])
+
+
+def _layers(result: Result, layers: list[Layer]) -> str:
+    """Counted as they are drawn, after fusion."""
+    return count(len(result.lineage.final_ids(layers)), "layer")

@@ -11,7 +11,6 @@ from typing import TypeVar
 
 from whyfuse.graph import Graph, Subgraph
 from whyfuse.text import count, format_bytes, format_shape
-from whyfuse.trace import STAGES
 from whyfuse.view.boxes import TERMINALS, Box, Boxes
 from whyfuse.view.colours import Colouring, Heat, Times
 from whyfuse.view.drawing import (
@@ -44,7 +43,7 @@ class Overview:
     def __init__(self, view: StageView) -> None:
         self._view = view
         # Copies and debug layers are not drawn: an edge says what crosses it.
-        self.graph = view.result.stages[min(view.stage, "Substitute", key=STAGES.index)].graph
+        self.graph = view.without_copies
         self.boxes = Boxes(self.graph)
 
     def box_of(self, subgraph: Subgraph) -> list[Box]:
@@ -127,14 +126,17 @@ class Overview:
         compute = [layer for layer in layers if layer.kind == "compute"]
         backends = Counter(each.backend for each in self.boxes.subgraphs_of(box))
         findings = {key for id_ in self._findings.keys() & ids for key in self._findings[id_]}
-        size = count(len(compute), "layer")
+        is_one = len(compute) == 1  # a line says it all
+        size = f"1 {short_op(compute[0].op)}" if is_one else count(len(compute), "layer")
         lines = [
             " · ".join([size, *[count(len(findings), "finding")] * bool(findings)]),
             self.time_of(box, times),
             ", ".join(f"{n:,} on {name}" for name, n in backends.items()) * (box.kind == "run"),
-            self.boxes.scope_of(box) if box.kind in ("run", "subgraph") else "",
+            self.boxes.scope_of(box) if box.kind in ("run", "subgraph") and not is_one else "",
         ]
-        ops = Counter(short_op(layer.op) for layer in compute).most_common(_MOST_OPS)
+        ops = Counter(short_op(layer.op) for layer in compute).most_common(
+            0 if is_one else _MOST_OPS
+        )
         return Node(
             box.id,
             Shape.SUMMARY,

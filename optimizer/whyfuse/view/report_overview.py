@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator
 
 from whyfuse.explain.subgraphs import subgraph_note
-from whyfuse.graph import Subgraph
+from whyfuse.graph import Layer, Subgraph
 from whyfuse.text import Name, Text, count
 from whyfuse.view.boxes import Box
 from whyfuse.view.colours import Times
@@ -11,7 +11,7 @@ from whyfuse.view.overview import Overview
 from whyfuse.view.report import Entry, Section, Target
 from whyfuse.view.results import AFTER, StageView
 
-_MOST_LISTED = 200  # subgraphs of a run
+_MOST_LISTED = 200
 _KINDS = {"run": "Small subgraphs", "subgraph": "Subgraph", "scope": "Scope", "stretch": "Layers"}
 
 
@@ -33,28 +33,30 @@ class OverviewPart:
         overview = self._overview
         for box in self._boxes:
             layers = overview.boxes.layers_of(box)
-            size = count(sum(layer.kind == "compute" for layer in layers), "layer")
-            note = " · ".join(filter(None, [size, overview.time_of(box, self._times)]))
+            note = " · ".join(filter(None, [size_of(layers), overview.time_of(box, self._times)]))
             way_in = Text("Double-click the box, or go to the first: {first}.", first=layers[0])
             entries = [Entry("See its layers", [way_in])]
             if box.kind == "subgraph" and box.subgraph:
                 why = subgraph_note(self._result, box.subgraph)
                 entries.insert(0, Entry(why.title, why.lines))
             elif box.kind == "run":
-                entries.append(self._listed(overview.boxes.subgraphs_of(box)))
+                lines = self.listed(overview.boxes.subgraphs_of(box))
+                entries.append(Entry("In the order in which they run", lines))
             section = Section(_KINDS[box.kind], entries, box.label, note)
             yield Target(AFTER, "node", box.id), [section]
 
     def _inside(self, box: Box) -> Target:
         return Target(AFTER, "node", self._overview.boxes.layers[box.start].id)
 
-    def _listed(self, subgraphs: list[Subgraph]) -> Entry:
-        members = self._overview.graph.members
-        lines = [
-            Text("{name} {size}", name=Name(each.label), size=count(len(members[each]), "layer"))
-            for each in subgraphs[:_MOST_LISTED]
+    def listed(self, subgraphs: list[Subgraph]) -> list[Text | str]:
+        """A line with a link for each."""
+        lines: list[Text | str] = [
+            Text("{name} {size}", name=Name(x.label), size=size_of(self._overview.graph.members[x]))
+            for x in subgraphs[:_MOST_LISTED]
         ]
         rest = len(subgraphs) - len(lines)
-        return Entry(
-            "In the order in which they run", [*lines, *[f"and {rest:,} more"] * bool(rest)]
-        )
+        return lines + [f"and {rest:,} more"] * bool(rest)
+
+
+def size_of(layers: list[Layer]) -> str:
+    return count(sum(layer.kind == "compute" for layer in layers), "layer")

@@ -17,7 +17,7 @@ from whyfuse.view.colours import Colouring
 from whyfuse.view.overview import is_big
 from whyfuse.view.palette import NEUTRAL
 from whyfuse.view.report import Entry, Opening, Report, Section, Target, View, to_html
-from whyfuse.view.report_overview import OverviewPart
+from whyfuse.view.report_overview import OverviewPart, size_of
 from whyfuse.view.report_timings import Timings
 from whyfuse.view.results import AFTER, BEFORE, StageView
 
@@ -117,9 +117,19 @@ class _Content:
         ]
         if problems:
             yield Section("Problems", problems)
+        if backends := list(self._backends()):
+            yield Section("Backends", backends)
         nothing = "No fusion was missed, and every layer is on the first backend."
         entries = list(map(self._finding, result.findings))
         yield Section("Findings in this model", entries, note="" if entries else nothing)
+
+    def _backends(self) -> Iterator[Entry]:
+        members = self._view.after.members
+        for backend in self._result.options.backends:
+            if own := [each for each in members if each.backend == backend.name]:
+                layers = [layer for each in own for layer in members[each]]
+                aside = f"{size_of(layers)} in {count(len(own), 'subgraph')}"
+                yield Entry(backend.name, self._overview.listed(own), aside)
 
     def _without_folders(self, text: Text) -> Text | str:
         """A model may give its weight files by their whole path, and a warning quotes that."""
@@ -180,7 +190,7 @@ class _Content:
         entries = [_entry(subgraph_note(self._result, subgraph), AFTER)]
         if self._timings:
             entries += self._timings.of_subgraph(subgraph.id)
-        return Section("Subgraph", entries, subgraph.label, count(len(layers), "layer"))
+        return Section("Subgraph", entries, subgraph.label, size_of(layers))
 
 
 def _count(number: int, one: str, many: str = "", is_alert: bool = False) -> tuple[str, str, bool]:

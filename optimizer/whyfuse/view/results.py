@@ -31,6 +31,11 @@ class StageView:
         self.before: Graph = result.stages[STAGES[0]].graph
         self.after: Graph = result.stages[stage].graph
 
+    @property
+    def without_copies(self) -> Graph:
+        """This stage less copies and debug layers. Tensors there have the model's own names."""
+        return self.result.stages[min(self.stage, "Substitute", key=STAGES.index)].graph
+
     @cached_property
     def became(self) -> dict[int, tuple[int, ...]]:
         """For each imported layer that is still there in some form, the layers that hold it."""

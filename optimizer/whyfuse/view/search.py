@@ -62,7 +62,8 @@ class Index:
         for entry in entries:
             places = [min(_places(entry, *term), default=None) for term in terms]
             if places[0] and all(places):
-                closeness, field, text = places[0]
+                _, field, text = places[0]
+                closeness = sum(place[0] for place in places if place)
                 is_link = entry.layer.kind not in ("compute", "input", "output")
                 match = Match(entry.layer, entry.is_removed, FIELDS[field], text)
                 ranked.append(((closeness > 0, entry.is_removed, is_link, closeness, field), match))

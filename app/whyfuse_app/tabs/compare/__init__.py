@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from whyfuse_app.tabs import Page, Tab
+from whyfuse_app.panels import Page, Tab
 
 if TYPE_CHECKING:
     from dash import Dash
     from flask import Response
 
-    from whyfuse_app.server.library import Library
+    from whyfuse_app.store.library import Library
 
 
 def _page() -> Page:

@@ -8,7 +8,7 @@ from dash.development.base_component import Component
 from whyfuse.comparison.onnxruntime import LEVELS
 from whyfuse.comparison.picture import colourings_of
 from whyfuse_app import state
-from whyfuse_app.tabs import Panel
+from whyfuse_app.panels import Panel
 from whyfuse_app.tabs.compare import request
 from whyfuse_app.tabs.compare.request import FORMS, form_of
 from whyfuse_app.ui import controls

@@ -6,7 +6,7 @@ import json
 import flask
 
 from whyfuse import WhyfuseError
-from whyfuse_app.server.library import Library
+from whyfuse_app.store.library import Library
 from whyfuse_app.tabs.compare.request import comparison_of
 from whyfuse_app.visit import Visit
 

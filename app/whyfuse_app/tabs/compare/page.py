@@ -3,7 +3,7 @@
 from dash import html
 from dash.development.base_component import Component
 
-from whyfuse_app.tabs import Page, Panel
+from whyfuse_app.panels import Page, Panel
 from whyfuse_app.tabs.compare import answers, controls, middle, request
 from whyfuse_app.tabs.compare.request import KEYS, stamp
 from whyfuse_app.ui.components import attributes

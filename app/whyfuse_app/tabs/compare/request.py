@@ -79,7 +79,7 @@ def comparison_of(visit: Visit) -> Comparison | None:
 def stamp(visit: Visit) -> object:
     """It changes when another comparison has come."""
     comparison = comparison_of(visit)
-    return comparison and id(comparison)
+    return comparison and (id(comparison), _asked(visit))
 
 
 def start(visit: Visit) -> None:

@@ -1,9 +1,9 @@
 """Explore: controls on the left, the graph in the middle, the answer on the right.
 
-Its URL keys are `stage`, `view` (layers or both), `colour` and `sel`.
+docs/explore.md lists its URL keys. look.py reads them, and moves.py changes them.
 """
 
-from whyfuse_app.tabs import Page, Tab
+from whyfuse_app.panels import Page, Tab
 
 
 def _page() -> Page:

@@ -7,15 +7,29 @@ from dash import html
 from dash.development.base_component import Component
 
 from whyfuse.explain import Finding, Note
+from whyfuse.graph import Layer
 from whyfuse.rewrite.rule import Check
 from whyfuse.text import Text
+from whyfuse_app.learn.links import lesson_for, stepper_link
 from whyfuse_app.state import Changes
 from whyfuse_app.tabs.explore.look import Look
-from whyfuse_app.ui.components import attributes, rich, sets, waiting
+from whyfuse_app.ui.components import attributes, card, rich, sets, waiting
 
 
 def paragraphs(look: Look, lines: Iterable[Text]) -> list[Component]:
     return [html.P(look.words(line)) for line in lines]
+
+
+def cards(look: Look) -> list[Component]:
+    return [
+        card(
+            look.words(each.title),
+            *note_body(look, each),
+            tone="alert" if each.topic == "missed" or each.advice else "plain",
+        )
+        for each in look.notes.values()
+        if look.is_card(each)
+    ]
 
 
 def note_body(look: Look, note: Note) -> list[Any]:
@@ -25,7 +39,20 @@ def note_body(look: Look, note: Note) -> list[Any]:
     body += advice(look, note.advice)
     if note.miss:
         body += fixes(look, ("miss", id(note.miss)), note)
-    return body
+    layer = look.explanation.layer if look.explanation else None
+    if note.topic == "subgraph":
+        around = layer or (look.view.after.members[look.subgraph][0] if look.subgraph else None)
+        body.append(_link("Watch the selector choose here", stepper_link(around)))
+    return body + lesson(note, layer)
+
+
+def lesson(about: Note | Finding, layer: Layer | None = None) -> list[Component]:
+    link = lesson_for(about, layer)
+    return [_link(f"Lesson: {link.title}", link.changes)] if link else []
+
+
+def _link(label: str, changes: Changes) -> Component:
+    return html.Button(label, className="link", **sets(changes))
 
 
 def advice(look: Look, lines: Iterable[Text]) -> list[Component]:

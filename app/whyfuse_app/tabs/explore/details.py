@@ -1,4 +1,4 @@
-"""The inspector's plain facts: attributes, tensors and parts; and pinning a layer."""
+"""The inspector's plain facts: attributes, tensors and weights; and pinning a layer."""
 
 import reprlib
 from collections.abc import Sequence
@@ -13,7 +13,18 @@ from whyfuse.graph.snapshot import peek
 from whyfuse.text import Name, count, format_bytes, format_shape
 from whyfuse_app import state
 from whyfuse_app.tabs.explore.look import Look
-from whyfuse_app.ui.components import attributes, chip, disclosure, note, sets
+from whyfuse_app.tabs.explore.manual import manual_rows
+from whyfuse_app.tabs.explore.weights import quantization_rows, weight_rows
+from whyfuse_app.ui.components import (
+    Attributes,
+    attributes,
+    chip,
+    disclosure,
+    fact_list,
+    note,
+    sets,
+)
+from whyfuse_app.ui.graph import Target, selects
 
 _MOST_LISTED = 40
 _MOST_VALUES = 8
@@ -37,42 +48,43 @@ def pin(look: Look, layer: Layer, final: Layer) -> list[Component]:
     def content() -> list[Component]:
         choices = [choice(None), *(choice(each.name) for each in look.result.options.backends)]
         return [
-            html.Div(choices, className="segmented", role="group"),
+            html.Div(
+                choices, className="segmented", role="group", **attributes(aria_label="Pin to")
+            ),
             note("That backend is asked first for this layer, and may still refuse it."),
         ]
 
     return [disclosure(look.visit, "pin", "Pin to a backend", pinned or "none", content)]
 
 
-def layer_rows(look: Look, layer: Layer) -> list[Component]:
-    graph = look.graph
-
+def layer_rows(look: Look, graph: Graph, layer: Layer) -> list[Component]:
     def facts() -> list[Component]:
-        values = [(name, _value(value)) for name, value in layer.attrs.items()]
-        listing = [html.Div([html.Dt(name), html.Dd(value)]) for name, value in values]
-        parts: list[Component] = [html.Dl(listing, className="facts")] if listing else []
+        values = {name: _value(value) for name, value in layer.attrs.items()}
+        parts = [fact_list(values)] if values else []
         for title, names in (("Inputs", layer.inputs), ("Outputs", layer.outputs)):
             if any(names):
                 parts += [html.H4(title), tensors(look, graph, [x for x in names if x])]
         return parts
 
-    rows = [disclosure(look.visit, "facts", "Attributes, inputs, outputs", "", facts)]
-    if layer.body:
-        parts = [part for part in layer.nested() if part.body is None]
-
-        def listing() -> Component:
-            return _listing([(chip(x.name), x.op_type) for x in parts[:_MOST_LISTED]], len(parts))
-
-        rows.append(disclosure(look.visit, "parts", "Parts", f"{len(parts):,}", listing))
-    return rows
+    visit = look.visit
+    return [
+        disclosure(visit, "facts", "Attributes, inputs, outputs", "", facts),
+        *quantization_rows(visit, graph, layer),
+        *weight_rows(visit, graph, layer),
+        *manual_rows(visit, layer),
+    ]
 
 
 def tensors(look: Look, graph: Graph, names: Sequence[str]) -> Component:
     """A click on a computed tensor selects the layer that makes it."""
-    rows = [
-        (chip(name, look.link(Name(name, graph.producer_ids.get(name)))), _describe(graph, name))
-        for name in names[:_MOST_LISTED]
-    ]
+
+    def link(name: str) -> Attributes | None:
+        id_ = graph.producer_ids.get(name)
+        if look.detour and look.asked and id_ is not None:
+            return selects(Target(id_, pane=look.asked.pane))
+        return look.link(Name(name, id_))
+
+    rows = [(chip(name, link(name)), _describe(graph, name)) for name in names[:_MOST_LISTED]]
     return _listing(rows, len(names)) if names else note("None.")
 
 

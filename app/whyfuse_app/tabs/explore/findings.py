@@ -9,7 +9,7 @@ from dash.development.base_component import Component
 
 from whyfuse.explain import Finding
 from whyfuse.text import Name, Text
-from whyfuse_app.tabs.explore.answers import advice, fixes, paragraphs
+from whyfuse_app.tabs.explore.answers import advice, fixes, lesson, paragraphs
 from whyfuse_app.tabs.explore.look import Look
 from whyfuse_app.tabs.explore.substitutions import substitutions
 from whyfuse_app.ui.components import card, disclosure, note, rich, section, waiting
@@ -91,6 +91,7 @@ def _body(look: Look, finding: Finding) -> list[Any]:
         *(_blockers(look, finding.op) if finding.op else []),
         *advice(look, finding.advice),
         *fixes(look, finding.key, finding),
+        *lesson(finding),
     ]
 
 

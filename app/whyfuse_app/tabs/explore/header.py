@@ -1,27 +1,20 @@
 """Above the graph: the headline counts and the stage stepper."""
 
 from collections import Counter
+from typing import Any
 
 from dash import html
 from dash.development.base_component import Component
 
 from whyfuse.graph import Graph
 from whyfuse.trace import Stage
+from whyfuse_app.learn.glossary import define
 from whyfuse_app.tabs.explore.look import VIEWS, Look
-from whyfuse_app.ui.components import attributes, segmented, sets
-from whyfuse_app.ui.graph import Target, selects
+from whyfuse_app.tabs.explore.moves import LEAVE_DETOUR, next_miss
+from whyfuse_app.tabs.explore.trail import ABOUT_STAGES
+from whyfuse_app.ui.components import attributes, segmented, sets, shortcut
+from whyfuse_app.ui.graph import selects
 from whyfuse_app.visit import Visit
-
-_ABOUT = {
-    "Import": "The model as its file has it",
-    "Simplify": "Rewrites that hold on any backend",
-    "fp16": "Half precision, with converts at its edges",
-    "Assign": "Each layer goes to the first backend that takes it",
-    "Select": "Each backend's layers are grouped into subgraphs",
-    "Substitute": "Each backend rewrites its subgraphs",
-    "Debug": "A debug layer after every tensor",
-    "Copies": "Copies and permutes between backends",
-}
 
 
 def headline(visit: Visit) -> list[Component]:
@@ -35,37 +28,48 @@ def headline(visit: Visit) -> list[Component]:
         _count(copies, "copy", "copies"),
         _missed(look),
     ]
-    return [html.Div(counts, className="counts"), segmented("view", "View", VIEWS, look.mode)]
+    does = {
+        name: sets(
+            {"view": name, **LEAVE_DETOUR, **({"focus": None} if name == "overview" else {})}
+        )
+        | shortcut(str(number))
+        for number, name in enumerate(VIEWS, 1)
+    }
+    views = segmented("view", "View", VIEWS, "" if look.detour else look.mode, does=does)
+    return [html.Div(counts, className="counts"), views]
 
 
 def stepper(visit: Visit) -> list[Component]:
-    current = Look(visit).view.stage
+    current, stages = Look(visit).view.stage, visit.result.stages
+    names = [name for name, stage in stages.items() if not stage.skipped or name == current]
+    at = names.index(current)
+    keys = dict.fromkeys(names[:at][-1:], "[") | dict.fromkeys(names[at + 1 :][:1], "]")
     return [
         html.Button(
             name,
             id=f"stage-{name}",
             disabled=stage.skipped and name != current,
-            title=f"{_ABOUT[name]}{' (switched off)' if stage.skipped else ''}",
-            **sets({"stage": name}),
+            title=f"{ABOUT_STAGES[name]}{' (switched off)' if stage.skipped else ''}",
+            **sets({"stage": name, **LEAVE_DETOUR}),
+            **shortcut(keys.get(name, "")),
             **attributes(
                 aria_current="step" if name == current else None,
                 data_count=f"{changes:,}" if (changes := _changes(stage)) else None,
             ),
         )
-        for name, stage in visit.result.stages.items()
+        for name, stage in stages.items()
     ]
 
 
 def _missed(look: Look) -> Component:
     """A click goes to the next site."""
-    view, misses = look.view, look.view.missed_fusions
+    misses = look.view.missed_fusions
     label = _count(len(misses), "missed fusion", "missed fusions", "alert" if misses else None)
-    hosts = sorted({id_ for miss in misses for id_ in view.standing_for(miss.site.host)[:1]})
-    if not hosts:
+    if (target := next_miss(look)) is None:
         return label
-    current = look.target.id if look.target else -1
-    following = next((id_ for id_ in hosts if id_ > current), hosts[0])
-    return html.Button(label, id="next-miss", title="Go to the next", **selects(Target(following)))
+    return html.Button(
+        label, id="next-miss", title="Go to the next", **selects(target), **shortcut("m")
+    )
 
 
 def _kinds(graph: Graph) -> Counter[str]:
@@ -73,7 +77,8 @@ def _kinds(graph: Graph) -> Counter[str]:
 
 
 def _count(number: int, one: str, many: str, tone: str | None = None) -> Component:
-    return html.Span([html.B(f"{number:,}", className=tone), f" {one if number == 1 else many}"])
+    words: list[Any] = [html.B(f"{number:,}", className=tone), f" {one if number == 1 else many}"]
+    return html.Span(words, title=define(one))
 
 
 def _changes(stage: Stage) -> int:

@@ -9,10 +9,10 @@ from dash.development.base_component import Component
 
 from whyfuse.explain.rewrites import about_rule
 from whyfuse.graph import Edit, Layer
-from whyfuse.rules import RULES
 from whyfuse.text import Name, Text, count
 from whyfuse.view.layers import short_op
 from whyfuse_app.tabs.explore.look import Look
+from whyfuse_app.tabs.explore.trail import rule_title
 from whyfuse_app.ui.components import attributes, disclosure, note
 
 _MOST_PICTURES = 4  # for one rule
@@ -32,7 +32,7 @@ def substitutions(look: Look) -> Component:
                 disclosure(
                     look.visit,
                     f"rule-{rule}",
-                    RULES[rule].title if rule in RULES else rule,
+                    rule_title(rule),
                     f"{len(edits):,}",
                     partial(_pictures, look, rule, edits),
                 )

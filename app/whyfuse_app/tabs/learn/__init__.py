@@ -4,11 +4,18 @@ Its URL keys are `learn` (the page), `done` (finished lessons), `sketch` (the sa
 `step`, and the family `try`, which holds whatever else was chosen on the current page.
 """
 
-from dash import Dash
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from flask import Response, request
 
-from whyfuse_app.server.library import Library
-from whyfuse_app.tabs import Page, Tab
+from whyfuse_app.panels import Page, Tab
+
+if TYPE_CHECKING:
+    from dash import Dash
+
+    from whyfuse_app.store.library import Library
 
 
 def _page() -> Page:

@@ -12,7 +12,7 @@ from whyfuse_app import state
 from whyfuse_app.learn.glossary import terms
 from whyfuse_app.learn.lesson import lessons
 from whyfuse_app.learn.links import GLOSSARY, SANDBOX, STEPPER, page_link
-from whyfuse_app.tabs import Page, Panel
+from whyfuse_app.panels import Page, Panel
 from whyfuse_app.tabs.learn.lesson import LessonScreen, trial_of
 from whyfuse_app.tabs.learn.sandbox import SandboxScreen, sandbox_of
 from whyfuse_app.tabs.learn.screen import Screen, heading

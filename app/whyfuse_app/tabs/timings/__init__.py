@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 import flask
 
-from whyfuse_app.tabs import Page, Tab
+from whyfuse_app.panels import Page, Tab
 
 if TYPE_CHECKING:
     from dash import Dash
 
-    from whyfuse_app.server.library import Library
+    from whyfuse_app.store.library import Library
 
 
 def _page() -> Page:

@@ -22,7 +22,7 @@ class Bar(NamedTuple):
     ms: float
     colour: int  # of the palette
     about: Sequence[str]  # the lines of its tooltip
-    text: str = ""
+    text: Sequence[str] = ()  # the lines inside it, if they fit
     target: Target | None = None
     hatched: bool = False  # it moves data, and computes nothing
 
@@ -49,7 +49,7 @@ def bars(each: Sequence[Bar], thickness: float) -> dict[str, Any]:
             "cornerradius": 3,
             "pattern": hatching | {"fgcolor": colours(""), "size": 6, "solidity": 0.2},
         },
-        "text": [plain(bar.text) for bar in each],
+        "text": ["<br>".join(map(plain, bar.text)) for bar in each],
         "textfont": {"color": colours("-ink"), "size": 11},
         "textposition": "inside",
         "insidetextanchor": "start",

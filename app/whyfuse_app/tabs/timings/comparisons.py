@@ -10,10 +10,10 @@ from whyfuse.runtime.records import Comparison, Side
 from whyfuse.runtime.webgpu import WebGpuRunner
 from whyfuse.text import count
 from whyfuse.view.palette import NEUTRAL, backend_colours
+from whyfuse_app.measured.timing import profile_of, statuses
 from whyfuse_app.measured.words import device_of, in_ms, spread
 from whyfuse_app.tabs.timings.charts import Bar, Figure, bars, captions, figure, plain
 from whyfuse_app.tabs.timings.parts import heading, without_result
-from whyfuse_app.timing import profile_of, statuses
 from whyfuse_app.ui.components import attributes, flips
 from whyfuse_app.ui.graph import Target
 from whyfuse_app.visit import Visit
@@ -42,7 +42,8 @@ def _stand_ins(visit: Visit, found: Sequence[Comparison]) -> list[Component]:
     for why in dict.fromkeys(side.why for each in found for side in each.sides):
         if rest := reduce(lambda words, note: words.replace(note, ""), said, why).strip():
             said.append(rest)
-    return [html.P(f"* {why}") for why in said[before:]]
+    news = " ".join(said[before:])
+    return [html.P(f"* {news}", title=news, className="why")] if news else []
 
 
 def about_whole_runs(kind: str, visit: Visit) -> list[Component]:
@@ -51,10 +52,14 @@ def about_whole_runs(kind: str, visit: Visit) -> list[Component]:
     found = _found(visit, kind)
     if not found:
         return [heading(_TITLES[kind]), without_result(statuses(visit)[kind])]
-    verdict, turns = _verdict(found[0]), f" in {found[0].runs:,} turns each"
-    if found[0].faster is None:
-        verdict = verdict.capitalize()
-    return [heading(_TITLES[kind]), html.P([html.B(verdict), turns]), *_stand_ins(visit, found)]
+    [comparison] = found
+    verdict, turns = _verdict(comparison), f" in {comparison.runs:,} turns each"
+    words: list[Component | str]
+    if len({side.why for side in comparison.sides}) > 1:  # the stand-in may be all that differs
+        words = [html.B("Not like for like: "), verdict, turns]
+    else:
+        words = [html.B(verdict.capitalize() if comparison.faster is None else verdict), turns]
+    return [heading(_TITLES[kind]), html.P(words), *_stand_ins(visit, found)]
 
 
 def whole_runs_chart(kind: str, visit: Visit) -> Figure | None:
@@ -88,10 +93,10 @@ def about_devices(visit: Visit) -> list[Component]:
         return [heading(title), without_result(status)]
     wins = [sum(each.faster == side for each in found) for side in (1, 0, None)]
     star = "*" * any(side.stand_in for each in found for side in each.sides)
-    verdict = html.B(f"Offloading pays for {wins[0]:,} of {count(len(found), 'subgraph')}{star}")
-    rest = f", costs time for {wins[1]:,}" * bool(wins[1])
-    rest += f", and makes no measurable difference for {wins[2]:,}" * bool(wins[2])
-    rest += ". The GPU's time includes the hatched transfers, there and back."
+    verdict = html.B(f"Offloading pays for {wins[0]:,} of {count(len(found), 'subgraph')}{star}.")
+    rest = f" It costs time for {wins[1]:,}." * bool(wins[1])
+    rest += f" It makes no measurable difference for {wins[2]:,}." * bool(wins[2])
+    rest += " The GPU's time includes the transfers there and back, which are hatched."
     return [heading(title, _more(visit, found)), html.P([verdict, rest]), *_stand_ins(visit, found)]
 
 
@@ -136,7 +141,9 @@ def devices_chart(visit: Visit) -> Figure | None:
             computing = side.time.ms - moving
             drawn.append(Bar(row, 0, computing, colour, lines, target=target))
             if moving:
-                drawn.append(Bar(row, computing, moving, NEUTRAL, lines, "", target, True))
+                drawn.append(
+                    Bar(row, computing, moving, NEUTRAL, lines, target=target, hatched=True)
+                )
             words.append((row, side.time.ms, f"{side.label} {in_ms(side.time.ms, side.stand_in)}"))
     labels = [f"<b>{plain(each.title, 32)}</b><br>{plain(_verdict(each))}" for each in found]
     return figure([bars(drawn, 0.33), captions(words)], labels, 48, room_right=90)

@@ -9,9 +9,9 @@ from dash.development.base_component import Component
 
 from whyfuse.runtime.records import StepTime
 from whyfuse.view.palette import backend_colours, css_colour
+from whyfuse_app.measured.timing import LAYERS, profile_of, statuses
 from whyfuse_app.measured.words import device_of, in_ms, spread
 from whyfuse_app.tabs.timings.parts import heading, without_result
-from whyfuse_app.timing import LAYERS, profile_of, statuses
 from whyfuse_app.ui.components import attributes, sets, swatch
 from whyfuse_app.ui.graph import Target, selects
 from whyfuse_app.visit import Visit

@@ -8,10 +8,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from whyfuse_app.measured.finding import BAD_NUMBERS
-from whyfuse_app.state import OPTION_KEYS
-from whyfuse_app.tabs import Page, Panel
-from whyfuse_app.tabs.timings import comparisons, layers, picture, stages, summary, timeline
-from whyfuse_app.timing import (
+from whyfuse_app.measured.timing import (
     RUN_KEYS,
     cancel_runs,
     profile_of,
@@ -21,6 +18,9 @@ from whyfuse_app.timing import (
     start_run,
     statuses,
 )
+from whyfuse_app.panels import Page, Panel
+from whyfuse_app.state import OPTION_KEYS
+from whyfuse_app.tabs.timings import comparisons, layers, picture, stages, summary, timeline
 from whyfuse_app.ui import controls
 from whyfuse_app.ui.components import attributes
 from whyfuse_app.ui.graph import graph_host
@@ -58,11 +58,11 @@ def _layout() -> Component:
         _charted("stages"),
     ]
     top = [html.Div(id="timings-total"), html.Div(id="timings-buttons", className="run-line")]
-    middle = [html.Div(top, className="timings-top"), html.Div(report, className="report")]
-    legend = html.Div(id="timings-legend", className="legend")
+    middle = [html.Div(top, className="timings-top"), html.Div(report, className="timings")]
     right = [
         html.Header(id="timings-colour"),
-        html.Div([graph_host(_GRAPH), legend], className="stage"),
+        html.Div(graph_host(_GRAPH), className="stage"),
+        html.Div(id="timings-legend"),
         html.Footer(id="timings-selection"),
     ]
     return html.Div(

@@ -6,7 +6,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from whyfuse_app.measured.report import failure
-from whyfuse_app.timing import Status
+from whyfuse_app.measured.timing import Status
 from whyfuse_app.ui.components import acts, waiting
 
 

@@ -10,8 +10,8 @@ from whyfuse.view import StageView
 from whyfuse.view.colours import Colouring
 from whyfuse.view.scene import Packed
 from whyfuse_app.measured.heat import heat_of, measured_colourings
+from whyfuse_app.measured.timing import profile_of, profile_stamp
 from whyfuse_app.measured.words import device_of, sum_in_ms
-from whyfuse_app.timing import profile_of, profile_stamp
 from whyfuse_app.ui.components import note, segmented, sets, swatch
 from whyfuse_app.ui.graph import Target, focus
 from whyfuse_app.visit import Visit

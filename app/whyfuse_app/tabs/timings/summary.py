@@ -5,8 +5,8 @@ from dash.development.base_component import Component
 
 from whyfuse.runtime import Profile
 from whyfuse_app.measured import report
+from whyfuse_app.measured.timing import WHOLE, profile_of, statuses
 from whyfuse_app.measured.words import in_ms, spread
-from whyfuse_app.timing import WHOLE, profile_of, statuses
 from whyfuse_app.ui.components import attributes, card, chip, empty_state, note, section, sets
 from whyfuse_app.visit import Visit
 
@@ -15,13 +15,16 @@ def total(visit: Visit) -> list[Component]:
     profile = profile_of(visit)
     if profile is None:
         return [html.P("Not measured with these options", className="note")]
-    facts = [
-        *report.facts(visit, profile),
-        f"middle half {spread(profile.total)}",
+    details = [
+        f"Middle half {spread(profile.total)}",
         f"set-up {in_ms(profile.setup_ms, profile.stand_in)}",
+        *report.devices(profile),
     ]
     time = html.B(in_ms(profile.total.ms, profile.stand_in))
-    return [html.P([time, " ", " · ".join(facts)]), note(" · ".join(report.devices(profile)))]
+    return [
+        html.P([time, " ", " · ".join(report.facts(visit, profile))]),
+        note(" · ".join(details)),
+    ]
 
 
 def buttons(visit: Visit) -> list[Component]:

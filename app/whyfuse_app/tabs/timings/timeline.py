@@ -9,10 +9,10 @@ from whyfuse.graph import Graph
 from whyfuse.runtime.records import StepTime
 from whyfuse.text import count
 from whyfuse.view.palette import NEUTRAL, backend_colours
+from whyfuse_app.measured.timing import profile_of
 from whyfuse_app.measured.words import device_of, in_ms, spread, sum_in_ms, target_of
 from whyfuse_app.tabs.timings.charts import Bar, Figure, bars, figure, plain
 from whyfuse_app.tabs.timings.parts import heading
-from whyfuse_app.timing import profile_of
 from whyfuse_app.visit import Visit
 
 _MOST_BARS = 600  # with more steps, the short ones that share a pixel or two are joined
@@ -56,7 +56,7 @@ def timeline(graph: Graph, steps: Sequence[StepTime]) -> Figure:
             lines.append(f"and {count(len(group) - 1, 'shorter step')}: {time} in all")
         moves = step.kind != "subgraph"
         name = step.kind if moves else step.label.removeprefix(f"{step.backend} · ")
-        text = f"{name} · {time}" if ms > _LEAST_SHARE_FOR_WORDS * total else ""
+        text = [name, time] if ms > _LEAST_SHARE_FOR_WORDS * total else []
         colour = NEUTRAL if moves else colours[step.backend]
         return Bar(
             rows[step.backend], start, ms, colour, lines, text, target_of(graph, step), moves
@@ -64,7 +64,7 @@ def timeline(graph: Graph, steps: Sequence[StepTime]) -> Figure:
 
     labels = [f"<b>{plain(name, 20)}</b><br>{sum_in_ms(lane)}" for name, lane in lanes.items()]
     drawn = [bar(start, group) for start, group in _groups(steps, total)]
-    return figure([bars(drawn, 0.7)], labels, 46, zooms=True)
+    return figure([bars(drawn, 0.8)], labels, 48, zooms=True)
 
 
 def _groups(steps: Sequence[StepTime], total: float) -> list[tuple[float, list[StepTime]]]:

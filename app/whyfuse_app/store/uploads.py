@@ -17,6 +17,30 @@ _MOST_DROPS = 100
 _CHUNK_BYTES = 1 << 20
 
 
+def lack_of_room(nbytes: int) -> str:
+    """Why a drop of this size does not fit, or nothing. The server spools a file, then keeps it."""
+    try:
+        free = shutil.disk_usage(tempfile.gettempdir()).free
+    except FileNotFoundError:  # no folder took even a few bytes
+        free = 0
+    if free >= 2 * nbytes:
+        return ""
+    return (
+        f"The server's disk is too full for this: it needs {2 * nbytes / 1e6:,.1f} MB, "
+        f"and {free / 1e6:,.1f} MB are free."
+    )
+
+
+def _store(stream: IO[bytes], path: Path) -> None:
+    file = path.open("xb")
+    try:
+        with file:
+            shutil.copyfileobj(stream, file, _CHUNK_BYTES)
+    except OSError:
+        path.unlink()
+        raise
+
+
 class Uploads:
     def __init__(self) -> None:
         self._root: tempfile.TemporaryDirectory[str] | None = None
@@ -33,8 +57,7 @@ class Uploads:
             path = safe_join(str(self._folder(id_)), name)
             if path is None:
                 raise WhyfuseError(f"{name!r} cannot be the name of a file.")
-            with Path(path).open("xb") as file:
-                shutil.copyfileobj(stream, file, _CHUNK_BYTES)
+            _store(stream, Path(path))
         except OSError as error:
             raise WhyfuseError(f"{name} cannot be stored: {error.strerror}.") from None
         files.append(Path(path))

@@ -1,7 +1,9 @@
 """From what a URL names to models, backends and results. A URL never names a path."""
 
+import threading
 from collections.abc import Hashable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,12 +13,14 @@ from whyfuse.backends.profile import parse_profile
 from whyfuse.errors import OptionError, suggest
 from whyfuse.options import Options, Settings
 from whyfuse_app import state
-from whyfuse_app.server.cache import Cache
-from whyfuse_app.server.runs import Runs
-from whyfuse_app.server.samples import Listed, architectures, samples
-from whyfuse_app.server.uploads import UPLOAD, Uploads
+from whyfuse_app.store.cache import Cache
+from whyfuse_app.store.runs import Runs
+from whyfuse_app.store.samples import Listed, architectures, samples
+from whyfuse_app.store.uploads import UPLOAD, Uploads
 
-_MOST_MODELS, _MOST_RESULTS, _MOST_DERIVED = 12, 12, 64
+_MOST_MODELS, _MOST_RESULTS, _MOST_DERIVED = 40, 12, 64
+# A model counts once more for each of these, so that a few large ones fill the cache.
+_USUAL_BYTES, _USUAL_NODES = 100e6, 5000
 _PROFILE_BYTES = 1 << 20
 
 
@@ -29,6 +33,7 @@ class _Opened(NamedTuple):
     model: Model
     fingerprint: Hashable  # of its files when they were read
     results: Cache
+    weight: float
 
 
 class Library:
@@ -43,7 +48,9 @@ class Library:
         self.backends = {name: find_backend(name) for name in BUILT_IN}
         self.backends |= {backend.name: backend for backend in options.backends}
         self.start = {"model": listed[0].ref, **state.params_of(options)}
-        self._models = Cache(_MOST_MODELS)
+        self._models = Cache(_MOST_MODELS, lambda opened: opened.weight)
+        self._reloads = 0
+        self._reloading = threading.Lock()
         self._profiles = Cache(4 * _MOST_MODELS)
 
     def title(self, ref: str) -> str:
@@ -62,6 +69,36 @@ class Library:
     def has_changed(self, ref: str) -> bool:
         """Whether a model's files are no longer those that it was loaded from."""
         return _fingerprint(self.model(ref)) != self.fingerprint(ref)
+
+    def edition(self, ref: str) -> int:
+        """Goes up when a model is reloaded, or gains a file."""
+        if ref.startswith(UPLOAD):
+            return len(self._uploaded(ref))
+        return self._reloads if self.given and ref == self.given.ref else 0
+
+    def news(self) -> str:
+        """Names the files of the command line's model if they changed; a later change differs."""
+        if not self.given or not self._models.has((self.given.ref, self._reloads)):
+            return ""
+        model, loaded, *_ = self._opened(self.given.ref)
+        now = _fingerprint(model)
+        return "" if now == loaded or not self.given.path.exists() else str(hash(now))
+
+    def reload(self, ref: str) -> Model:
+        """Read the command line's model again. If that fails, the one in use stays."""
+        if self.given and ref == self.given.ref:
+            with self._reloading:
+                old = self._reloads
+                self._models.get((ref, old + 1), partial(_open, self.given.path, self.given.title))
+                self._reloads = old + 1
+                self._models.forget((ref, old))
+        return self.model(ref)
+
+    def wanted(self, ref: str) -> list[str]:
+        """The weight files that an uploaded model names, and that did not come with it."""
+        files = self.model(ref).files if ref.startswith(UPLOAD) else []
+        beside = (file for file in files if file.parent == files[0].parent)
+        return [file.name for file in beside if not file.exists()]
 
     def backend(self, ref: str) -> Backend:
         if ref.startswith(UPLOAD):
@@ -84,7 +121,7 @@ class Library:
         return state.spell_backends(switches)
 
     def optimized(self, params: state.Params) -> Optimized:
-        model, _, results = self._opened(params["model"])
+        model, _, results, _ = self._opened(params["model"])
 
         def compute() -> Optimized:
             settings = state.settings_of(params, self.backend)
@@ -98,18 +135,8 @@ class Library:
 
     def _opened(self, ref: str) -> _Opened:
         name = self.title(ref)
-        key: Hashable = ref
-        if ref.startswith(UPLOAD):
-            files = self._uploaded(ref)
-            path, key = files[0], (ref, len(files))
-        else:
-            path = self._listed[ref].path
-
-        def open_() -> _Opened:
-            model = load(path, name=name)
-            return _Opened(model, _fingerprint(model), Cache(_MOST_RESULTS))
-
-        return self._models.get(key, open_)
+        path = self._uploaded(ref)[0] if ref.startswith(UPLOAD) else self._listed[ref].path
+        return self._models.get((ref, self.edition(ref)), partial(_open, path, name))
 
     def _uploaded(self, ref: str) -> list[Path]:
         """A drop's files. The model or profile is the first."""
@@ -117,6 +144,14 @@ class Library:
         if not files:
             raise WhyfuseError("That upload did not finish; open the file again.")
         return files
+
+
+def _open(path: Path, name: str) -> _Opened:
+    model = load(path, name=name)
+    weight = (
+        1 + path.stat().st_size // _USUAL_BYTES + len(model.source.graph.layers) // _USUAL_NODES
+    )
+    return _Opened(model, _fingerprint(model), Cache(_MOST_RESULTS), weight)
 
 
 def _fingerprint(model: Model) -> Hashable:

@@ -11,9 +11,7 @@ from dash.development.base_component import Component
 from whyfuse.graph import Graph
 from whyfuse.view.palette import backend_colours
 from whyfuse_app.measured import report
-from whyfuse_app.measured.words import in_ms, sum_in_ms, target_of
-from whyfuse_app.tabs import Panel
-from whyfuse_app.timing import (
+from whyfuse_app.measured.timing import (
     RUN_KEYS,
     WHOLE,
     cancel_runs,
@@ -22,6 +20,8 @@ from whyfuse_app.timing import (
     start_run,
     statuses,
 )
+from whyfuse_app.measured.words import in_ms, sum_in_ms, target_of
+from whyfuse_app.panels import Panel
 from whyfuse_app.ui.components import disclosure
 from whyfuse_app.ui.graph import selects
 from whyfuse_app.visit import Visit

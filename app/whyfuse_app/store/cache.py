@@ -10,8 +10,10 @@ T = TypeVar("T")
 
 
 class Cache:
-    def __init__(self, most: int) -> None:
+    def __init__(self, most: float, weigh: Callable[[Any], float] = lambda _: 1) -> None:
+        """It holds values up to the weight `most`, and always the one used last."""
         self._most = most
+        self._weigh = weigh
         self._entries: OrderedDict[Hashable, Future[Any]] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -31,9 +33,17 @@ class Cache:
                 raise
             # Only now, so that bad input pushes nothing out.
             with self._lock:
-                while len(self._entries) > self._most:
+                while len(self._entries) > 1 and self._weight() > self._most:
                     self._entries.popitem(last=False)
         return cast(T, entry.result())
+
+    def forget(self, key: Hashable) -> None:
+        with self._lock:
+            self._entries.pop(key, None)
+
+    def _weight(self) -> float:
+        done = (x for x in self._entries.values() if x.done() and not x.exception())
+        return sum(self._weigh(entry.result()) for entry in done)
 
     def has(self, key: Hashable) -> bool:
         """Whether `get` would answer without waiting."""

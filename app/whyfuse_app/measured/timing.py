@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from whyfuse.errors import RunError
 from whyfuse_app import state
-from whyfuse_app.server.uploads import UPLOAD
+from whyfuse_app.store.uploads import UPLOAD
 from whyfuse_app.visit import Visit
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class _Key(NamedTuple):
 
 
 def start_run(visit: Visit) -> None:
-    from whyfuse.runtime.jobs import profile_file
+    from whyfuse.jobs import profile_file
 
     for part in PARTS:
         visit.library.runs.cancel(_key(visit, part))
@@ -72,7 +72,7 @@ def cancel_runs(visit: Visit) -> None:
 
 def tensor_bytes(visit: Visit, tensor: str) -> bytes | None:
     """Runs the model for one tensor's .npy file, and waits. None if that is cancelled."""
-    from whyfuse.runtime.jobs import tensor_file
+    from whyfuse.jobs import tensor_file
 
     job = _start(visit, ("tensor", tensor), tensor_file, tensor)
     job.wait()

@@ -1,0 +1,61 @@
+"""Puts the benchmark's models into a folder. MiniLM and Piper come from Hugging Face.
+
+python benchmarks/models.py FOLDER
+"""
+
+import shutil
+import sys
+from pathlib import Path
+
+import onnx
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from support.net import Net
+
+ARCHITECTURES = Path(onnx.__file__).parent / "backend" / "test" / "data" / "light"
+DOWNLOADS = {
+    "minilm": ("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"),
+    "piper": ("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"),
+}
+
+
+def deep(nodes: int) -> onnx.ModelProto:
+    """A residual net."""
+    net = Net()
+    x = net.input()
+    for _ in range(nodes // 7):
+        inner = net.op("Relu", net.batch_norm(net.conv(x)))
+        x = net.op("Relu", net.op("Add", net.batch_norm(net.conv(inner)), x))
+    return net.model(x)
+
+
+def wide(nodes: int) -> onnx.ModelProto:
+    """Every branch reads the input, and one Concat reads every branch."""
+    net = Net()
+    x = net.input()
+    branches = [net.op("Relu", net.conv(x, kernel=1)) for _ in range(nodes // 2)]
+    return net.model(net.op("Concat", *branches, axis=1))
+
+
+def split(nodes: int) -> onnx.ModelProto:
+    """A ladder in which every fourth layer is one that only CpuRef takes."""
+    net = Net()
+    x = net.input()
+    for _ in range(nodes // 4):
+        x = net.op("Add", net.op("Cos", net.op("Relu", net.conv(x, kernel=1))), x)
+    return net.model(x)
+
+
+def main(folder: Path) -> None:
+    from huggingface_hub import hf_hub_download
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in ("resnet50", "densenet121"):
+        shutil.copyfile(ARCHITECTURES / f"light_{name}.onnx", folder / f"{name}.onnx")
+    for name, (repository, file) in DOWNLOADS.items():
+        shutil.copyfile(hf_hub_download(repository, file), folder / f"{name}.onnx")
+    onnx.save(deep(20_000), folder / "residual20k.onnx")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
