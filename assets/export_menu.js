@@ -4,12 +4,6 @@
   const NOTICE_MS = 4000;
   const hostOnShow = () => document.querySelector(".graph-host:has(.graph-pane)");
 
-  function save(blob, name) {
-    const href = URL.createObjectURL(blob);
-    Object.assign(document.createElement("a"), { href, download: name }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  }
-
   async function copyLink() {
     try {
       await navigator.clipboard.writeText(location.href);
@@ -33,7 +27,7 @@
     const how = { isWhole: extent === "whole", legend };
     const { blob, shrunkTo } = await WhyfuseExport[format](W.graph(host.id), how);
     const model = document.getElementById("picker-title").textContent.replace(/\.onnx$/, "");
-    save(blob, `${model}${how.isWhole ? "" : ".view"}.${format}`);
+    W.save(blob, `${model}${how.isWhole ? "" : ".view"}.${format}`);
     if (!shrunkTo) return null;
     const share = Number((100 * shrunkTo).toPrecision(2));
     return `The graph is too large for a PNG, so all of it was drawn at ${share}% of its size. SVG keeps every detail.`;
@@ -42,17 +36,7 @@
   async function download(kind) {
     const panes = document.getElementById("explore-graph") ? W.graph("explore-graph").panes : [];
     const places = Object.fromEntries(panes.map((pane) => [pane.drawing.name, pane.place()]));
-    const response = await fetch(`export/${kind}`, {
-      method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ params: W.state, client: W.client, places }),
-    }).catch(() => {
-      throw new Error("The whyfuse server does not answer; start it again, then reload this page.");
-    });
-    if (!response.ok) throw new Error("A fault in whyfuse; the terminal has the details.");
-    const name = response.headers.get("X-File-Name");
-    if (!name) throw new Error((await response.json()).error);
-    save(await response.blob(), decodeURIComponent(name));
+    await W.download(`export/${kind}`, { places });
     return null;
   }
 

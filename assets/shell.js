@@ -2,8 +2,8 @@
 
      Whyfuse.state                 the URL's query, with any changes that are still on their way
      Whyfuse.set(changes, {replace, undo})   null removes a key or a family of keys
-     Whyfuse.client                names this browser tab
      Whyfuse.openModel(ref), Whyfuse.act(name, {pushes})   `pushes` adds a step for Back
+     Whyfuse.post(path, more)      sends the state to a route; rejects with a sentence for the user
      Whyfuse.edition               of the model on show; it goes up with each reload
      Whyfuse.shows[name] = (id, data) => {}   a way to show what a panel rendered
      "whyfuse:shown" is dispatched on the document after each update.
@@ -11,8 +11,7 @@
    The address bar changes only once the server has answered, so bad input leaves no trace. */
 ((W) => {
   "use strict";
-  const AGAIN_MS = 150,
-    SILENCE_MS = 2000;
+  const AGAIN_MS = 150;
   const fromUrl = () => Object.fromEntries(new URLSearchParams(location.search));
   const query = (params) =>
     `?${new URLSearchParams(params)}`.replaceAll("%3A", ":").replaceAll("%2C", ",");
@@ -23,28 +22,30 @@
   let serial = 0;
   let timer;
   W.state = fromUrl();
-  W.client = client;
 
-  function send(extra = {}, how = {}) {
+  W.post = async (path, more) => {
+    const response = await fetch(path, {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify({ params: W.state, client, ...more }),
+    }).catch(() => {
+      throw new Error("The whyfuse server does not answer; start it again, then reload this page.");
+    });
+    if (!response.ok) throw new Error("A fault in whyfuse; the terminal has the details.");
+    return response;
+  };
+
+  async function send(extra = {}, how = {}) {
     clearTimeout(timer);
     waiting = { ...waiting, ...how };
     document.body.classList.toggle("busy", !extra.patient);
-    const data = { serial: ++serial, params: W.state, stamps: shown?.stamps ?? {}, client };
     const previous = waiting.isExact ? undefined : shown?.params;
-    dash_clientside.set_props("request", { data: { ...data, previous, ...extra } });
-    timer = setTimeout(checkServer, SILENCE_MS);
-  }
-
-  /** Dash tells nobody when a request fails, so ask whether the server is still there. */
-  function checkServer() {
-    const asked = serial;
-    const isWaiting = () => waiting && serial === asked;
-    if (!isWaiting()) return;
-    const error = "The whyfuse server does not answer; start it again, then reload this page.";
-    fetch("assets/icon.svg", { cache: "no-store" }).then(
-      () => isWaiting() && (timer = setTimeout(checkServer, SILENCE_MS)),
-      () => isWaiting() && receive({ serial, error }),
-    );
+    const request = { serial: ++serial, stamps: shown?.stamps ?? {}, previous, ...extra };
+    const update = await W.post("answer", request)
+      .then((response) => response.json())
+      .catch(({ message }) => ({ serial: request.serial, error: message }));
+    await rendered("tab-body"); // the first answer may come before Dash has drawn the shell
+    if (update.serial === serial) receive(update);
   }
 
   W.set = (changes, { replace = false, undo } = {}) => {
@@ -143,16 +144,10 @@
   }
 
   function receive(update) {
-    if (!serial) setTimeout(send); // Dash has drawn the shell
-    if (update?.serial !== serial) return dash_clientside.no_update;
     const { pushes, undo } = waiting;
     waiting = null;
-    clearTimeout(timer);
     if (update.fault) console.error(update.error);
-    if (update.error) {
-      refuse(update, !document.body.classList.contains("busy"));
-      return dash_clientside.no_update;
-    }
+    if (update.error) return refuse(update, !document.body.classList.contains("busy"));
     shown = update;
     W.state = update.params;
     W.edition = update.edition;
@@ -161,7 +156,6 @@
     document.title = `${update.title} · whyfuse`;
     if (undo) W.notify(undo.text, { button: "Undo", onClick: () => W.set(undo.restore) });
     settle(update);
-    return update.params;
   }
 
   addEventListener("popstate", () => {
@@ -170,5 +164,5 @@
     send({}, { pushes: false, undo: null, isExact: true });
   });
 
-  (window.dash_clientside ??= {}).whyfuse = { receive };
+  send();
 })((window.Whyfuse ??= {}));

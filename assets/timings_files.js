@@ -4,16 +4,7 @@
   async function save({ save: kind, tensor }) {
     const onClick = () => W.act("cancel");
     if (tensor) W.notify(`Running the model for ${tensor}…`, { button: "Cancel", onClick });
-    const response = await fetch(`run/${kind}`, {
-      method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ params: W.state, client: W.client, tensor }),
-    });
-    const download = response.headers.get("Content-Disposition")?.split("filename=")[1];
-    if (!download) return W.notify((await response.json()).error, { tone: "alert" });
-    const href = URL.createObjectURL(await response.blob());
-    Object.assign(document.createElement("a"), { href, download }).click();
-    URL.revokeObjectURL(href);
+    await W.download(`run/${kind}`, { tensor });
     W.notify(null);
   }
 
@@ -23,7 +14,7 @@
   }
 
   document.addEventListener("click", ({ target }) => {
-    const failed = () => W.notify("The server did not send the file.", { tone: "alert" });
+    const failed = ({ message }) => W.notify(message, { tone: "alert" });
     const button = target.closest("[data-save]");
     if (button) save(button.dataset).catch(failed);
     if (target.closest("#choose-inputs")) chooseInputs();

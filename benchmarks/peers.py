@@ -32,13 +32,17 @@ PAINTS = {
     "whyfuse": "performance.getEntriesByName('whyfuse:painted').length",
     "netron": "+!!document.querySelector('body.default #canvas .graph-node')",
 }
-NEXT_FRAME = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+# The mark is set while a frame is drawn, so that frame is on the screen once the next begins.
+UNTIL = """async () => {
+  const frame = () => new Promise(requestAnimationFrame);
+  do await frame(); while (!(%s));
+  await frame();
+}"""
 PATIENCE_S = 180
 
 
 def until_painted(page: Page, tool: str, times: int) -> None:
-    page.wait_for_function(f"{PAINTS[tool]} >= {times}", timeout=1000 * PATIENCE_S)
-    page.evaluate(NEXT_FRAME)
+    page.evaluate(UNTIL % f"{PAINTS[tool]} >= {times}")
 
 
 def until_listening(port: int) -> None:

@@ -9,10 +9,11 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any, TypedDict
 
-from dash import dcc, html
+from dash import html
 from dash.development.base_component import Component
 
 from whyfuse import WhyfuseError
+from whyfuse.gc_pause import gc_paused
 from whyfuse_app import state
 from whyfuse_app.export.menu import export_menu
 from whyfuse_app.panels import Page, Panel, Tab
@@ -64,7 +65,8 @@ class Shell:
     def answer(self, request: Request) -> Update:
         serial = request.get("serial", 0)
         try:
-            return {"serial": serial, **self._update(request)}
+            with gc_paused():
+                return {"serial": serial, **self._update(request)}
         except WhyfuseError as error:
             return {"serial": serial, "error": str(error)}
         except Exception as error:
@@ -158,7 +160,6 @@ class Shell:
                 html.Header(header, className="top"),
                 html.Div(_opening(), id=_BODY),
                 shortcut_list(),
-                *(dcc.Store(id=name) for name in ("request", "update", "shown")),
             ],
             id="shell",
             **attributes(data_kept=",".join(kept)),

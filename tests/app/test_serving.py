@@ -35,20 +35,10 @@ client = application.test_client()
 for path in ("/", "/_dash-layout", "/whyfuse.js", "/news"):
     assert client.get(path).status_code == 200
 for body in sys.argv[1:]:
-    answer = client.post("/_dash-update-component", data=body, content_type="application/json")
-    assert "shows" in answer.json["response"]["update"]["data"]
+    answer = client.post("/answer", data=body, content_type="application/json")
+    assert "shows" in answer.json
 print(contacts)
 """
-
-
-def callback(**request):
-    return json.dumps(
-        {
-            "output": "update.data",
-            "outputs": {"id": "update", "property": "data"},
-            "inputs": [{"id": "request", "property": "data", "value": request}],
-        }
-    )
 
 
 def post(url, data, kind="application/octet-stream"):
@@ -57,8 +47,7 @@ def post(url, data, kind="application/octet-stream"):
 
 
 def ask(url, **request):
-    answer = post(f"{url}_dash-update-component", callback(**request).encode(), "application/json")
-    return answer["response"]["update"]["data"]
+    return post(f"{url}answer", json.dumps(request).encode(), "application/json")
 
 
 @pytest.fixture
@@ -116,7 +105,7 @@ def test_a_heavy_value_pushes_several_out_but_never_itself():
 
 def test_the_process_contacts_no_host():
     tabs = ("explore", "timings", "compare", "learn")
-    bodies = [callback(params={"tab": tab}, patient=True) for tab in tabs]
+    bodies = [json.dumps({"params": {"tab": tab}, "patient": True}) for tab in tabs]
     assert subprocess.check_output([sys.executable, "-c", WATCHED, *bodies]).strip() == b"[]"
 
 

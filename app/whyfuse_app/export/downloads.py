@@ -6,10 +6,9 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any, TypedDict
-from urllib.parse import quote
 from zipfile import ZipFile
 
-from flask import Response, jsonify, send_file
+from flask import Response, jsonify
 
 from whyfuse import Result, WhyfuseError
 from whyfuse.graph import Subgraph
@@ -18,6 +17,7 @@ from whyfuse.view.report_result import result_html
 from whyfuse_app.measured.timing import profile_of
 from whyfuse_app.store.library import Library
 from whyfuse_app.tabs.explore.look import Look
+from whyfuse_app.ui.attachments import attachment
 from whyfuse_app.visit import Visit
 
 
@@ -28,15 +28,11 @@ class Asked(TypedDict):
 
 
 def download(library: Library, kind: str, asked: Asked) -> Response:
-    """The file, with its name in a header; or else a sentence under "error"."""
     try:
         look = Look(Visit(library, asked["params"], asked["client"]))
-        name, file = _file(look, kind, asked)
+        return attachment(*_file(look, kind, asked))
     except WhyfuseError as error:
         return jsonify(error=str(error))
-    response = send_file(file, "application/octet-stream")
-    response.headers["X-File-Name"] = quote(name)
-    return response
 
 
 def _file(look: Look, kind: str, asked: Asked) -> tuple[str, IO[bytes]]:

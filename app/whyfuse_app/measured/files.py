@@ -11,6 +11,7 @@ from werkzeug.utils import secure_filename
 from whyfuse.errors import RunError, WhyfuseError
 from whyfuse_app.measured.timing import profile_of, tensor_bytes
 from whyfuse_app.store.library import Library
+from whyfuse_app.ui.attachments import attachment
 from whyfuse_app.visit import Visit
 
 _LONGEST_STEM = 120
@@ -39,4 +40,4 @@ def _tensor(visit: Visit, name: str) -> flask.Response:
 
 def _attachment(content: bytes, stem: str, ending: str) -> flask.Response:
     name = f"{secure_filename(stem)[-_LONGEST_STEM:] or 'whyfuse'}.{ending}"
-    return flask.send_file(io.BytesIO(content), as_attachment=True, download_name=name)
+    return attachment(name, io.BytesIO(content))

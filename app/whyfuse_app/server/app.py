@@ -1,4 +1,4 @@
-"""The Dash application: the shell, its assets and the upload route.
+"""The Dash application: the shell, its assets and its routes.
 
 It is built in two steps. The page and its scripts can be served after the first, so the browser
 starts up while the second imports the optimizer and loads the model.
@@ -11,8 +11,10 @@ from collections.abc import Collection
 from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
+from urllib.parse import quote
 
-from dash import ClientsideFunction, Dash, Input, Output, html
+import orjson
+from dash import Dash, html
 from flask import Flask, Response, request
 from werkzeug.local import LocalProxy
 
@@ -50,20 +52,22 @@ class Explorer:
             assets_folder=str(ASSETS),
             include_assets_files=False,
             include_pages_meta=False,
-            index_string=(Path(__file__).parent / "index.html").read_text(encoding="utf-8"),
+            index_string=_index(),
             title="whyfuse",
             update_title=None,
-            suppress_callback_exceptions=True,
             add_log_handler=False,
         )
         self._dash.layout = html.Div()
-        self._add_callbacks()
         self.server.before_request(self._await_layout)
         self.server.get("/whyfuse.<any(js, css):kind>")(_assets)
+        self.server.post("/answer")(self._answer)
         self.server.post("/upload")(self._upload)
         self.server.get("/upload/room")(self._room)
         self.server.get("/news")(self._news)
         add_export_route(self.server, self._library)
+        for tab in self._tabs.values():
+            if tab.register:
+                tab.register(self._dash, self._library)
 
     def open(self, library: Library) -> Shell:
         """The second step. Requests that need it have been waiting."""
@@ -74,19 +78,12 @@ class Explorer:
         self._shell.set_result(shell)
         return shell
 
-    def _add_callbacks(self) -> None:
-        app = self._dash
-        app.clientside_callback(  # type: ignore[no-untyped-call]
-            ClientsideFunction("whyfuse", "receive"),
-            Output("shown", "data"),
-            Input("update", "data"),
-        )
-        app.callback(Output("update", "data"), Input("request", "data"), prevent_initial_call=True)(
-            lambda asked: self._shell.result().answer(asked)
-        )
-        for tab in self._tabs.values():
-            if tab.register:
-                tab.register(app, self._library)
+    def _answer(self) -> Response:
+        """A route, not a callback: Dash's scheduling in the browser doubles the time of a toggle,
+        and would hold the first request back until the shell is drawn."""
+        update = self._shell.result().answer(request.get_json())
+        body = orjson.dumps(update, _as_data, orjson.OPT_SERIALIZE_NUMPY)
+        return Response(body, mimetype="application/json")
 
     def _await_layout(self) -> None:
         if request.path.endswith("/_dash-layout"):
@@ -112,7 +109,17 @@ class Explorer:
         return {"ref": UPLOAD + id_}
 
 
+def _index() -> str:
+    # The icon is inline because a browser asks for it again whenever the address changes.
+    page = (Path(__file__).parent / "index.html").read_text(encoding="utf-8")
+    return page.replace("{%icon%}", quote(joined_assets("icon.svg")))
+
+
 def _assets(kind: str) -> Response:
     """All the files as one, since each request costs the first paint some milliseconds."""
     text = joined_assets(f"graph*.{kind}", f"shell*.{kind}", f"*.{kind}")
     return Response(text, mimetype="text/css" if kind == "css" else "text/javascript")
+
+
+def _as_data(value: Any) -> Any:
+    return list(value) if isinstance(value, tuple) else value.to_plotly_json()

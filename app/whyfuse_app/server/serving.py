@@ -42,8 +42,9 @@ def serve(
         shell = explorer.open(library)
         gc.freeze()  # modules last for ever, so no collection needs to look at them again
     with closing(library):
-        library.optimized(library.start)
-        ready()
-        shell.answer({})  # the first screen is then in the cache
+        with gc_paused():
+            library.optimized(library.start)
+            ready()
+            shell.answer({})  # the first screen is then in the cache
         while True:
             time.sleep(3600)  # unlike a lock, this lets Ctrl-C through on every system

@@ -11,8 +11,8 @@ changes keys: see ui/components.py, whose `sets(...)` makes any element do so. I
 `Whyfuse.state` is the query and `Whyfuse.set({key: value})` changes it (assets/shell.js).
 
 Panels. `layout()` is the tab's fixed frame, with an empty element for each panel. A panel's
-`render(visit)` fills its element, at first and whenever one of its `keys` changes; one Dash
-callback does that for all panels, in one round trip. A `Visit` (visit.py) has `params`, the cached
+`render(visit)` fills its element, at first and whenever one of its `keys` changes; one
+request does that for all panels, in one round trip. A `Visit` (visit.py) has `params`, the cached
 `result`, `derived` to cache more, `later` for slow work that must not hold up a toggle, and `again`
 to poll. If `render` raises a WhyfuseError, the page shows its sentence and stays as it was.
 
@@ -24,8 +24,8 @@ Actions. A button with `acts("name")` calls `Page.actions["name"](visit)` before
 It may return changes to the URL. A panel that shows more than the URL determines has a `stamp`.
 `Page.corrections` are like actions, but run in turn on every request, to keep the URL's keys true.
 
-The rest. `Tab.register(app, library)` adds ordinary Dash callbacks and Flask routes, which alone
-may use `library`. Their components need not exist yet, and `State("shown", "data")` is the query.
+The rest. `Tab.register(app, library)` adds Flask routes to `app.server`, which alone may use
+`library`. In JavaScript, `Whyfuse.post` sends them the state.
 Every .css and .js file in assets/ is served, after the shell's; name yours after the tab.
 ui/controls.py has the left column's controls, measured/ the Run strip and the run behind it,
 `library.runs` any other job, and assets/shell.css the colours and the three columns.

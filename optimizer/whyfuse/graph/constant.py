@@ -41,8 +41,10 @@ class Constant:
 
     def array(self) -> Array:
         """The value, not to be written to. Raises ModelError if the weights cannot be read."""
-        if self._array is not None:
-            return self._array
+        return self._resolved() if self._array is None else self._array
+
+    @np.errstate(all="ignore")
+    def _resolved(self) -> Array:
         # Folded values can chain as deep as the graph, so this walks with a stack of its own.
         done: dict[Constant, Array] = {}
         stack = [self]
@@ -62,8 +64,7 @@ class Constant:
 
     def _computed(self, arrays: Sequence[Array]) -> Array:
         try:
-            with np.errstate(all="ignore"):
-                return np.asarray(self._compute(*arrays), dtypes.NUMPY[self.dtype])
+            return np.asarray(self._compute(*arrays), dtypes.NUMPY[self.dtype])
         except (ValueError, MemoryError) as error:
             raise ModelError(
                 f"A constant of the shape {list(self.shape)} cannot be computed from the model's "

@@ -107,11 +107,10 @@ class Graph:
             if id_ in done:
                 continue
             layer = layers[id_]
-            waiting = [
-                each
-                for name in layer.inputs
-                if (each := producer_ids.get(name, -1)) in ids and each not in done
-            ]
+            waiting = []
+            for name in layer.inputs:  # a comprehension's call would cost more than its work
+                if (each := producer_ids.get(name, -1)) not in done and each in ids:
+                    waiting.append(each)
             if not waiting:
                 done[id_] = layer
             elif id_ in entered:

@@ -150,14 +150,15 @@ def _scale_and_shift(draft: Draft, site: Scaling, channels: int) -> Constant:
     epsilon = guest.attrs.get("epsilon", 1e-5)
 
     def compute(*arrays: Array) -> Array:
-        rows = [np.broadcast_to(array.astype(np.float64).ravel(), channels) for array in arrays]
-        if guest.op == "Mul":
-            return np.stack([rows[0], np.zeros(channels)])
-        if guest.op == "Add":
-            return np.stack([np.ones(channels), rows[0]])
-        gamma, beta, mean, variance = rows
-        scale = gamma / np.sqrt(variance + epsilon)
-        return np.stack([scale, beta - mean * scale])
+        given = [array.astype(np.float64).ravel() for array in arrays]
+        rows = np.empty((2, channels))
+        if guest.op == _BATCH_NORM:
+            gamma, beta, mean, variance = given
+            rows[0] = gamma / np.sqrt(variance + epsilon)
+            rows[1] = beta - mean * rows[0]
+        else:
+            rows[0], rows[1] = (given[0], 0) if guest.op == "Mul" else (1, given[0])
+        return rows
 
     names = [site.operand] if site.operand else guest.inputs[1:]
     return Constant(dtypes.DOUBLE, (2, channels), compute, [draft.value(name) for name in names])

@@ -152,6 +152,8 @@ def _extreme_values(graph: Graph, layer: Layer) -> Iterator[tuple[str, float]]:
 def _extreme(name: str, array: dtypes.Array | np.float32) -> Iterator[tuple[str, float]]:
     if array.dtype != np.float32 or not array.size:
         return
+    if _SMALLEST <= float(abs(array).max()) <= dtypes.FP16_MAX:  # as nearly always
+        return
     finite = np.where(np.isfinite(array), array, 0).ravel()
     peak = float(finite[np.abs(finite).argmax()])
     if abs(peak) > dtypes.FP16_MAX or 0 < abs(peak) < _SMALLEST:

@@ -24,7 +24,7 @@ def switch_precision(draft: Draft, ids: Iterable[int]) -> list[Layer]:
                 wanted.setdefault(name, {})[layer.id] = _OTHER[old]
         retyped |= {name: _OTHER[old] for name in layer.outputs if tensors[name].dtype == old}
         draft.layers[layer.id] = layer._replace(half=not layer.half)
-        for name in (name for part in layer.parts()[:-1] for name in part.outputs):
+        for name in [x for part in layer.parts()[:-1] for x in part.outputs] if layer.body else ():
             if tensors[name].dtype == old:  # inside a composite, which may yet become its parts
                 tensors[name] = tensors[name].retyped(_OTHER[old])
     homes = dict.fromkeys(_home(draft, name) for name in (*wanted, *retyped))
