@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from whyfuse.errors import OptionError, WhyfuseError, suggest
 from whyfuse_app.commands import COMMANDS, DEFAULT_COMMAND
+from whyfuse_app.commands.status import STATUS
 
 _ERROR, _INTERRUPTED = 2, 130
 
@@ -62,5 +63,10 @@ def _run(argv: list[str]) -> int:
         allow_abbrev=False,
     )
     command.add_arguments(parser)
-    status: int = command.run(parser.parse_intermixed_args(argv))
+    args = parser.parse_intermixed_args(argv)
+    STATUS.start()
+    try:
+        status: int = command.run(args)
+    finally:
+        STATUS.stop()
     return status

@@ -4,7 +4,7 @@ import argparse
 
 from whyfuse.backends import BUILT_IN, DEFAULT_BACKENDS, Profile, find_backend, profile_text
 from whyfuse.text import count
-from whyfuse_app.commands.output import say
+from whyfuse_app.commands.output import say, say_verbatim
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
     elif args.backend.lower().endswith(".toml"):
         _describe(find_backend(args.backend).profile)
     else:
-        print(profile_text(args.backend), end="")
+        say_verbatim(profile_text(args.backend).rstrip())
     return 0
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import shlex
+from functools import partial
 from pathlib import Path
 
 import whyfuse
@@ -13,6 +14,7 @@ from whyfuse.files import replacing
 from whyfuse.runtime import load_feeds
 from whyfuse_app.commands.output import complain, say, say_json
 from whyfuse_app.commands.settings import add_settings, optimized, settings_from
+from whyfuse_app.commands.status import STATUS
 
 _USUAL_LEVEL = "extended"
 
@@ -59,21 +61,20 @@ def run(args: argparse.Namespace) -> int:
 
 def _compared(args: argparse.Namespace) -> tuple[Comparison, list[Path]]:
     """The comparison, and the model files that it read."""
-    run, feeds = not args.no_run, load_feeds(args.inputs) if args.inputs else None
+    feeds = load_feeds(args.inputs) if args.inputs else None
+    compare = partial(whyfuse.compare, run=not args.no_run, feeds=feeds, progress=STATUS.report)
     if args.other is not None:
         settings = settings_from(args)
         if settings.keys() - {"dims"}:
             raise OptionError("Of the optimizer's options, only --dim applies to two files.")
         a, b = whyfuse.load(args.model), whyfuse.load(args.other)
-        dims = settings.get("dims")
-        return whyfuse.compare(a, b, run=run, feeds=feeds, dims=dims), a.files + b.files
+        return compare(a, b, dims=settings.get("dims")), a.files + b.files
     result = optimized(args)
     if args.onnxruntime:
-        level = args.level or _USUAL_LEVEL
-        comparison = whyfuse.compare(result, onnxruntime=level, run=run, feeds=feeds)
+        comparison = compare(result, onnxruntime=args.level or _USUAL_LEVEL)
     else:
         baseline = whyfuse.optimize(result.model, **settings_from(_baseline(args.baseline)))
-        comparison = whyfuse.compare(baseline, result, run=run, feeds=feeds)
+        comparison = compare(baseline, result)
     return comparison, result.model.files
 
 

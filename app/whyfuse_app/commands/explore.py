@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from whyfuse.errors import OptionError
 from whyfuse.gc_pause import gc_paused
 from whyfuse_app.commands.settings import add_settings, settings_from
+from whyfuse_app.commands.status import STATUS
 
 if TYPE_CHECKING:
     from whyfuse_app.store.library import Library
@@ -40,6 +41,7 @@ def run(args: argparse.Namespace) -> int:
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
 
         def ready() -> None:
+            STATUS.stop()
             print(f"whyfuse is at {url} (Ctrl-C stops it)", flush=True)
             if not args.no_browser:
                 import webbrowser

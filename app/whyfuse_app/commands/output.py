@@ -7,6 +7,7 @@ import textwrap
 from typing import Any
 
 from whyfuse.text import printable
+from whyfuse_app.commands.status import STATUS
 
 
 def say(text: object = "", indent: int = 0, hang: int = 0) -> None:
@@ -20,12 +21,18 @@ def say(text: object = "", indent: int = 0, hang: int = 0) -> None:
             break_long_words=False,
             break_on_hyphens=False,
         )
-    print(line)
+    say_verbatim(line)
+
+
+def say_verbatim(text: object) -> None:
+    with STATUS.cleared():
+        print(text)
 
 
 def say_json(data: Any) -> None:
-    print(json.dumps(data))
+    say_verbatim(json.dumps(data))
 
 
 def complain(text: object, kind: str = "error") -> None:
-    print(f"whyfuse: {kind}: {printable(str(text))}", file=sys.stderr)
+    with STATUS.cleared():
+        print(f"whyfuse: {kind}: {printable(str(text))}", file=sys.stderr)

@@ -13,8 +13,9 @@ from whyfuse import runtime
 from whyfuse.errors import OptionError
 from whyfuse.files import replacing
 from whyfuse.runtime.feeds import storable
-from whyfuse_app.commands.output import complain, say_json
+from whyfuse_app.commands.output import complain, say_json, say_verbatim
 from whyfuse_app.commands.settings import add_settings, comma_separated, optimized
+from whyfuse_app.commands.status import STATUS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -61,6 +62,7 @@ def run(args: argparse.Namespace) -> int:
         seconds=args.seconds,
         layers=args.layers,
         compare=comma_separated(args.compare),
+        progress=STATUS.report,
     )
     for path, text in (
         (args.csv, profile.to_csv),
@@ -74,7 +76,7 @@ def run(args: argparse.Namespace) -> int:
         if profile.numbers and profile.numbers.notice:
             complain(profile.numbers.notice, "warning")
     else:
-        print(profile)  # not through `say`, which would wrap the rows of its tables
+        say_verbatim(profile)
     return 0
 
 
