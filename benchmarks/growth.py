@@ -40,6 +40,15 @@ def open_model(path: Path) -> tuple[float, float, float, float]:
     return optimized - start, time.perf_counter() - optimized, before, megabytes("VmHWM")
 
 
+def serve(path: Path) -> float:
+    """The peak memory of the explorer's process, by the time that it has its first screen."""
+    from whyfuse_app.server.app import Explorer
+    from whyfuse_app.store.library import Library
+
+    assert "shows" in Explorer().open(Library(path)).answer({})
+    return megabytes("VmHWM")
+
+
 def toggle(path: Path) -> tuple[float, float]:
     """Memory after fifty and after a hundred settings, none of them seen before."""
     model, held = whyfuse.load(path), []
@@ -81,7 +90,7 @@ def stays_small(models: list[Path]) -> bool:
     )
     holds = True
     for path in models:
-        size, peak = path.stat().st_size / 1e6, alone(open_model, path)[3]
+        size, peak = path.stat().st_size / 1e6, alone(serve, path)
         halfway, end = alone(toggle, path)
         print(f"| {path.stem} | {size:.0f} MB | {peak:.0f} MB | {halfway:.0f} MB | {end:.0f} MB |")
         holds = holds and peak < 2 * size + 250 and end < 1.1 * halfway

@@ -9,11 +9,13 @@ import sys
 import threading
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 import whyfuse
 from explorer import COMMAND, started
+from whyfuse.backends import find_backend
 from whyfuse_app import state, tabs
 from whyfuse_app.server.app import Explorer
 from whyfuse_app.store.cache import Cache
@@ -212,6 +214,17 @@ def test_a_file_that_changed_is_not_timed_beside_its_old_graph(tmp_path):
     shell.answer({})
     path.write_bytes(BRANCHY.path.read_bytes())
     assert "has changed" in shell.answer({"action": "run"})["error"]
+
+
+def test_a_class_that_the_worker_could_not_import_is_shown_but_not_run():
+    class Local(whyfuse.Backend):
+        pass
+
+    settings = {"backends": [Local(find_backend("CpuRef").profile)]}
+    with closing(Library(SEGMENTER.path, settings)) as library:
+        shell = Explorer().open(library)
+        assert "error" not in shell.answer({})
+        assert "use `whyfuse run`" in shell.answer({"action": "run"})["error"]
 
 
 def test_the_oldest_upload_makes_room(library):

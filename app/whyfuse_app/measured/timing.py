@@ -121,7 +121,7 @@ def runs_stamp(visit: Visit) -> object:
 def _start(visit: Visit, job: Hashable, function: Callable[..., Any], *arguments: str) -> Job:
     library, model, inputs = visit.library, visit.result.model, inputs_file(visit)
     if library.has_changed(visit.params["model"]):  # the worker reads the file anew
-        raise RunError(f"{model.name} has changed since it was opened; start whyfuse again.")
+        raise RunError(f"{model.name} has changed on disk; reload it before a run.")
     settings = state.settings_of(visit.params, library.backend)
     names = {"name": model.name, "inputs_name": inputs.name if inputs else ""}
     return library.runs.start(

@@ -13,8 +13,8 @@ from whyfuse.graph import Layer, Subgraph
 from whyfuse.options import Options
 from whyfuse.text import Name, Text, count
 from whyfuse.trace import STAGES
+from whyfuse.view import reading
 from whyfuse.view.colours import Colouring
-from whyfuse.view.overview import is_big
 from whyfuse.view.palette import NEUTRAL
 from whyfuse.view.report import Entry, Opening, Report, Section, Target, View, to_html
 from whyfuse.view.report_overview import OverviewPart, size_of
@@ -25,9 +25,7 @@ if TYPE_CHECKING:
     from whyfuse.result import Result
     from whyfuse.runtime import Profile
 
-_COLOURINGS = {"backend": "Backend", "split": "Split id", "type": "Type"}
 _MOST_SITES = 8
-_MOST_LAYERS_SIDE_BY_SIDE = 80
 
 
 def result_html(
@@ -50,23 +48,21 @@ class _Content:
         self._timings = timings
         self._times = timings.times if timings else None
         self._overview = OverviewPart(view, opened, self._times)
-        self._colourings = _COLOURINGS | ({"time": "Time"} if timings else {})
+        self._colourings = reading.PLAIN_COLOURINGS | ({"time": "Time"} if timings else {})
 
     def report(self, opening: Opening | None) -> Report:
         result, view, timings = self._result, self._view, self._timings
-        is_small = len(view.before.layers) <= _MOST_LAYERS_SIDE_BY_SIDE
         about = [*_settings(result.options), *[f"after {view.stage}"] * (view.stage != STAGES[-1])]
         return Report(
             result.model.name,
             self._views(),
             [*self._general(), *([timings.section()] if timings else [])],
             dict(self._details()),
-            self._counts(),
+            [(x.figure, x.label, x.is_alert) for x in reading.headline_counts(view)],
             " · ".join(about),
             self._colourings,
             timings.strip() if timings else None,
-            opening
-            or Opening("overview" if is_big(view.before) else "both" if is_small else "layers"),
+            opening or Opening(reading.opening_view(view)),
             self._link,
             self._overview.opens,
         )
@@ -79,23 +75,12 @@ class _Content:
         with_removed = {name: {"removed": NEUTRAL, **legend} for name, legend in legends.items()}
         both = self._view.scene("", True, times)
         layers = both | {"panes": [both["panes"][-1] | {"title": ""}]}
-        return [
-            View("overview", "Overview", self._overview.scene, legends),
-            View("layers", "Layers", layers, legends),
-            View("both", "Before / after", both, with_removed if has_removed else legends),
-        ]
-
-    def _counts(self) -> list[tuple[str, str, bool]]:
-        view = self._view
-        before, after = (len(graph.of_kind("compute")) for graph in (view.before, view.after))
-        copies = len(view.after.of_kind("copy")) + len(view.after.of_kind("permute"))
-        missed = len(view.missed_fusions)
-        return [
-            (f"{before:,} → {after:,}", "layers", False),
-            _count(len(view.after.members), "subgraph"),
-            _count(copies, "copy", "copies"),
-            _count(missed, "missed fusion", is_alert=missed > 0),
-        ]
+        shown = {
+            "overview": (self._overview.scene, legends),
+            "layers": (layers, legends),
+            "both": (both, with_removed if has_removed else legends),
+        }
+        return [View(name, title, *shown[name]) for name, title in reading.VIEWS.items()]
 
     def _link(self, name: Name) -> Target | None:
         view, id_ = self._view, name.layer
@@ -163,27 +148,16 @@ class _Content:
             yield Target(BEFORE, "node", layer.id), self._layer(layer, BEFORE)
 
     def _layer(self, layer: Layer, pane: str) -> list[Section]:
-        # An id means a layer as it ended up, so a source node is asked for by its position.
-        is_changed = self._result.graph.layers.get(layer.id, layer) != layer
-        by_position = pane == BEFORE and layer.sources and is_changed
-        explanation = self._result.why(f"#{layer.sources[0]}" if by_position else layer.id)
-
-        def is_card(note: Note) -> bool:
-            if note.topic == "history":
-                return explanation.layer is None or pane == BEFORE
-            return note.topic in ("missed", "transfer") or (
-                note.topic == "backend" and bool(note.advice)
-            )
-
-        cards = [_entry(note, pane) for note in explanation.notes if is_card(note)]
-        rows = [_entry(note, pane, note.brief) for note in explanation.notes if not is_card(note)]
+        explanation = self._result.why(reading.subject_of(self._view, layer, pane))
+        cards, rows = [], []
+        for note in explanation.notes:
+            if reading.leads(note, explanation, pane):
+                cards.append(_entry(note, pane))
+            else:
+                rows.append(_entry(note, pane, note.brief))
         if self._timings and pane == AFTER:
             rows += self._timings.of_layer(layer.id)
-        if layer.kind in ("input", "output"):
-            kind = f"Model {layer.kind}"
-        else:
-            kind = "Layer" if pane == AFTER else "Source node"
-        first = Section(kind, cards, layer.name, explanation.subtitle)
+        first = Section(reading.layer_heading(layer, pane), cards, layer.name, explanation.subtitle)
         return [first, Section("Details", rows)] if rows else [first]
 
     def _subgraph(self, subgraph: Subgraph, layers: list[Layer]) -> Section:
@@ -191,11 +165,6 @@ class _Content:
         if self._timings:
             entries += self._timings.of_subgraph(subgraph.id)
         return Section("Subgraph", entries, subgraph.label, size_of(layers))
-
-
-def _count(number: int, one: str, many: str = "", is_alert: bool = False) -> tuple[str, str, bool]:
-    figure, _, label = count(number, one, many).partition(" ")
-    return figure, label, is_alert
 
 
 def _entry(note: Note, pane: str, aside: str | None = None) -> Entry:

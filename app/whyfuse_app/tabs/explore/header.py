@@ -1,15 +1,12 @@
 """Above the graph: the headline counts and the stage stepper."""
 
-from collections import Counter
-from typing import Any
-
 from dash import html
 from dash.development.base_component import Component
 
-from whyfuse.graph import Graph
 from whyfuse.trace import Stage
+from whyfuse.view.reading import VIEWS, Count, headline_counts
 from whyfuse_app.learn.glossary import define
-from whyfuse_app.tabs.explore.look import VIEWS, Look
+from whyfuse_app.tabs.explore.look import Look
 from whyfuse_app.tabs.explore.moves import LEAVE_DETOUR, next_miss
 from whyfuse_app.tabs.explore.trail import ABOUT_STAGES
 from whyfuse_app.ui.components import attributes, segmented, sets, shortcut
@@ -19,15 +16,10 @@ from whyfuse_app.visit import Visit
 
 def headline(visit: Visit) -> list[Component]:
     look = Look(visit)
-    view = look.view
-    before, after = _kinds(view.before), _kinds(view.after)
-    copies = after["copy"] + after["permute"]
-    counts = [
-        html.Span([html.B(f"{before['compute']:,} → {after['compute']:,}"), " layers"]),
-        _count(len(view.after.members), "subgraph", "subgraphs"),
-        _count(copies, "copy", "copies"),
-        _missed(look),
-    ]
+    *counts, missed = map(_count, headline_counts(look.view))
+    if target := next_miss(look):
+        go_on = selects(target) | shortcut("m")
+        missed = html.Button(missed, id="next-miss", title="Go to the next", **go_on)
     does = {
         name: sets(
             {"view": name, **LEAVE_DETOUR, **({"focus": None} if name == "overview" else {})}
@@ -36,7 +28,7 @@ def headline(visit: Visit) -> list[Component]:
         for number, name in enumerate(VIEWS, 1)
     }
     views = segmented("view", "View", VIEWS, "" if look.detour else look.mode, does=does)
-    return [html.Div(counts, className="counts"), views]
+    return [html.Div([*counts, missed], className="counts"), views]
 
 
 def stepper(visit: Visit) -> list[Component]:
@@ -61,24 +53,9 @@ def stepper(visit: Visit) -> list[Component]:
     ]
 
 
-def _missed(look: Look) -> Component:
-    """A click goes to the next site."""
-    misses = look.view.missed_fusions
-    label = _count(len(misses), "missed fusion", "missed fusions", "alert" if misses else None)
-    if (target := next_miss(look)) is None:
-        return label
-    return html.Button(
-        label, id="next-miss", title="Go to the next", **selects(target), **shortcut("m")
-    )
-
-
-def _kinds(graph: Graph) -> Counter[str]:
-    return Counter(layer.kind for layer in graph.layers.values())
-
-
-def _count(number: int, one: str, many: str, tone: str | None = None) -> Component:
-    words: list[Any] = [html.B(f"{number:,}", className=tone), f" {one if number == 1 else many}"]
-    return html.Span(words, title=define(one))
+def _count(count: Count) -> Component:
+    figure = html.B(count.figure, className="alert" if count.is_alert else None)
+    return html.Span([figure, f" {count.label}"], title=define(count.term) if count.term else None)
 
 
 def _changes(stage: Stage) -> int:

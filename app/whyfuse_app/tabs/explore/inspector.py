@@ -11,6 +11,7 @@ from whyfuse.graph import Graph, Layer, dtypes
 from whyfuse.text import Name, Text
 from whyfuse.trace import STAGES
 from whyfuse.view.inside import insides
+from whyfuse.view.reading import layer_heading
 from whyfuse.view.replay import Step
 from whyfuse.view.results import BEFORE
 from whyfuse_app.measured.tensors import tensor_sections
@@ -60,8 +61,7 @@ def inspector(visit: Visit) -> list[Component]:
 
 def _layer(look: Look, layer: Layer, explanation: Explanation) -> list[Component]:
     look.scope = layer.name.rpartition("/")[0]  # the heading has it
-    is_source = look.graph is look.view.before and layer.kind == "compute"
-    kind = {"input": "Model input", "output": "Model output"}.get(layer.kind, "Layer")
+    is_source = look.pane == BEFORE and layer.kind == "compute"
     head = [html.H3(layer.name, className="subject"), note(explanation.subtitle)]
     if look.view.stage != STAGES[-1] and not is_source:
         head.append(note("These answers are about the result of all the stages."))
@@ -75,7 +75,7 @@ def _layer(look: Look, layer: Layer, explanation: Explanation) -> list[Component
     rows += details.layer_rows(look, look.graph, layer)
     ways = [_ways_on(look, layer), regions.box_buttons(look)]
     return [
-        section("Source node" if is_source else kind, *head, *cards(look), *ways),
+        section(layer_heading(layer, look.pane), *head, *cards(look), *ways),
         *tensor_sections(look.visit, explanation.layer),
         section("Details", *rows),
     ]

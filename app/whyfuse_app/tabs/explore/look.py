@@ -9,11 +9,10 @@ from whyfuse.explain.subgraphs import subgraph_note
 from whyfuse.graph import Graph, Layer, Subgraph
 from whyfuse.text import Name, Text
 from whyfuse.trace import STAGES
-from whyfuse.view import StageView, lay_out_drawing
+from whyfuse.view import StageView, reading
 from whyfuse.view.boxes import Box
 from whyfuse.view.excerpts import all_that_feeds, neighbourhood
-from whyfuse.view.layers import draw_graph
-from whyfuse.view.overview import Overview, is_big
+from whyfuse.view.overview import Overview
 from whyfuse.view.replay import changed_by
 from whyfuse.view.results import AFTER, BEFORE
 from whyfuse_app import state
@@ -22,12 +21,9 @@ from whyfuse_app.ui.components import Attributes, rich
 from whyfuse_app.ui.graph import Target, selects
 from whyfuse_app.visit import Visit
 
-VIEWS = {"overview": "Overview", "layers": "Layers", "both": "Before / after"}
 FEEDS = "feeds"
 _FOCUS = re.compile(rf"({FEEDS}|[1-9])\.(\d{{1,10}})")
 _BOX_ID = re.compile(r"\d{1,10}")
-_MOST_LAYERS_SIDE_BY_SIDE = 80
-_HALF_THE_ROOM = 340  # pixels
 
 
 class Focus(NamedTuple):
@@ -49,16 +45,10 @@ class Look:
         self.scope = ""  # what `words` leaves off the start of names
         stage = visit.choice("stage", STAGES, STAGES[-1])
         self.view = visit.derived(("view", stage), lambda: StageView(visit.result, stage))
-        self.mode = visit.choice("view", VIEWS, visit.derived("mode", self._opening_mode))
+        opening = visit.derived("mode", lambda: reading.opening_view(self.view))
+        self.mode = visit.choice("view", reading.VIEWS, opening)
         if self.mode == "overview" and self.focus:
             self.mode = "layers"
-
-    def _opening_mode(self) -> str:
-        """Side by side where a model is small and narrow enough to be read in half the room."""
-        before = self.view.before
-        if len(before.layers) > _MOST_LAYERS_SIDE_BY_SIDE:
-            return "overview" if is_big(before) else "layers"
-        return "both" if lay_out_drawing(draw_graph(before)).width <= _HALF_THE_ROOM else "layers"
 
     @cached_property
     def detour(self) -> Detour | None:
@@ -163,6 +153,11 @@ class Look:
         return self.view.before if self.target and self.target.pane == BEFORE else self.view.after
 
     @property
+    def pane(self) -> str:
+        """BEFORE if the selection is in the model as imported, as all is at the Import stage."""
+        return BEFORE if self.graph is self.view.before else AFTER
+
+    @property
     def layers(self) -> list[Layer]:
         """The selected layers: none, one or two."""
         target = self.target
@@ -180,7 +175,7 @@ class Look:
     @cached_property
     def explanation(self) -> Explanation | None:
         """The answers about the selected layer or pair."""
-        subjects = tuple(map(self._subject, self.layers))
+        subjects = tuple(reading.subject_of(self.view, x, self.pane) for x in self.layers)
         if not subjects:
             return None
         return self.visit.derived(("why", subjects), lambda: self.result.why(*subjects))
@@ -196,22 +191,9 @@ class Look:
         return named
 
     def is_card(self, note: Note) -> bool:
-        """Whether a note is what the user most likely came for, and so is never folded."""
-        if len(self.layers) == 2 or note.topic in ("missed", "transfer"):
+        if len(self.layers) == 2 or self.subgraph or self.explanation is None:
             return True
-        if self.subgraph or self.explanation is None:
-            return True
-        final = self.explanation.layer
-        if note.topic == "history":
-            return final is None or self.graph is self.view.before
-        return note.topic == "backend" and bool(note.advice)
-
-    def _subject(self, layer: Layer) -> str | int:
-        """An id means a layer as it ended up, so a source node is asked for by its position."""
-        final = self.result.graph.layers.get(layer.id)
-        if self.graph is self.view.before and layer.sources and final and final != layer:
-            return f"#{layer.sources[0]}"
-        return layer.id
+        return reading.leads(note, self.explanation, self.pane)
 
     def target_of(self, id_: int) -> Target | None:
         """Where a layer of any stage is drawn, if it is."""

@@ -11,6 +11,7 @@ from whyfuse.graph import Graph
 from whyfuse.view.boxes import Box
 from whyfuse.view.colours import Colouring, Heat, Times
 from whyfuse.view.palette import NEUTRAL
+from whyfuse.view.reading import PLAIN_COLOURINGS
 from whyfuse.view.results import AFTER, BEFORE
 from whyfuse.view.scene import Packed
 from whyfuse_app.measured.heat import heat_of, measured_colourings
@@ -22,7 +23,6 @@ from whyfuse_app.ui.components import section, segmented, swatch
 from whyfuse_app.ui.graph import Target, focus
 from whyfuse_app.visit import Visit
 
-_COLOURINGS = {"backend": "Backend", "split": "Split id", "type": "Type"}
 _MOST_IN_LEGEND = 6
 
 
@@ -51,7 +51,9 @@ def scene_stamp(visit: Visit) -> Hashable:
 
 def times_stamp(visit: Visit) -> object:
     """Times count only while the graph is coloured by them."""
-    return None if _colouring(visit) in _COLOURINGS else (_colouring(visit), profile_stamp(visit))
+    return (
+        None if _colouring(visit) in PLAIN_COLOURINGS else (_colouring(visit), profile_stamp(visit))
+    )
 
 
 def _times(visit: Visit) -> Heat | None:
@@ -59,11 +61,11 @@ def _times(visit: Visit) -> Heat | None:
 
 
 def _painted_by(visit: Visit) -> str:
-    return _colouring(visit) if _colouring(visit) in _COLOURINGS else "time"
+    return _colouring(visit) if _colouring(visit) in PLAIN_COLOURINGS else "time"
 
 
 def _colourings(visit: Visit) -> dict[str, str]:
-    return _COLOURINGS | measured_colourings(visit)
+    return PLAIN_COLOURINGS | measured_colourings(visit)
 
 
 def _colouring(visit: Visit) -> str:
