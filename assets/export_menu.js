@@ -36,7 +36,8 @@
   async function download(kind) {
     const panes = document.getElementById("explore-graph") ? W.graph("explore-graph").panes : [];
     const places = Object.fromEntries(panes.map((pane) => [pane.drawing.name, pane.place()]));
-    await W.download(`export/${kind}`, { places });
+    const isComparison = W.state.tab === "compare" && ["html", "json"].includes(kind);
+    await W.download(`${isComparison ? "comparison" : "export"}/${kind}`, { places });
     return null;
   }
 

@@ -109,6 +109,7 @@
         const y = outline.y + outline.h / 2 - 8;
         const place = [outline.w + 7, outline.w + 20, outline.w + 32, -7 - width]
           .map((dx) => ({ x: outline.x + dx, y, w: width, h: 16 }))
+          .filter(({ x }) => x >= frame.left && x + width <= frame.left + frame.width)
           .find((box) => !drawing.nodesIn(G.grown(box, 6)).length && !G.isCrossed(drawing, box));
         if (place) frame.write(text, place.x - frame.left, y + 12 - frame.top, face, theme.muted);
       }

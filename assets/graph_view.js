@@ -63,6 +63,7 @@
       const keepsPlace = isSame && (this.hasMoved || this.selection) && this.isOnScreen();
       const byLead = [...this.panes].sort((a, b) => (b === this.leader) - (a === this.leader));
       const places = keepsPlace ? byLead.map((pane) => [pane.drawing.name, pane.place()]) : [];
+      const isResized = scene.panes.length !== this.panes.length;
       this.subject = scene.subject;
       this.tooltip.hide();
       this.setPanes(scene);
@@ -81,6 +82,7 @@
       this.select(isSame ? wanted : null);
       const isLost = wanted && (!this.selection || wanted.second !== this.selection.second);
       if (isLost) this.callbacks.onSelect?.(this.selection);
+      else if (isResized && this.leader && this.selection) this.reveal(this.selection);
       this.isUnreported = true;
     }
 

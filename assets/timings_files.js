@@ -17,6 +17,6 @@
     const failed = ({ message }) => W.notify(message, { tone: "alert" });
     const button = target.closest("[data-save]");
     if (button) save(button.dataset).catch(failed);
-    if (target.closest("#choose-inputs")) chooseInputs();
+    if (target.closest("[data-inputs]")) chooseInputs();
   });
 })((window.Whyfuse ??= {}));

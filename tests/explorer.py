@@ -20,6 +20,14 @@ def started(*arguments, **popen):
             process.terminate()
 
 
+@contextmanager
+def explored(page, *arguments):
+    """The page on a server of its own. It leaves first, or its polling would log an error."""
+    with started(*arguments) as (_, url):
+        yield Explorer(page, url)
+        page.goto("about:blank")
+
+
 class Explorer:
     def __init__(self, page, url):
         self.page, self.url = page, url

@@ -16,7 +16,7 @@ from support.net import Net
         ({"pin": ["neg"]}, "pin takes a dict"),
         ({"fp61": True}, "did you mean 'fp16'"),
         ({"dims": {"bach": 1}}, "no input size named 'bach'; did you mean 'batch'"),
-        ({"dims": {"batch": 0}}, "whole number from 1 up, not 0"),
+        ({"dims": {"batch": 0}}, "whole number from 1 to 2³¹ − 1, not 0"),
         ({"backend_options": {"CpuAcc": {"budget": 1}}}, "CpuAcc has no option 'budget'"),
     ],
 )

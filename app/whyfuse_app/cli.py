@@ -1,6 +1,7 @@
 """The `whyfuse` command: picks a module of `commands`, and turns errors into one sentence."""
 
 import argparse
+import errno
 import importlib
 import io
 import os
@@ -35,9 +36,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _ERROR
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.ENOSPC):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        if error.errno == errno.EPIPE:  # the reader, such as `head`, has seen enough
+            return 0
+        print("whyfuse: error: The disk is full.", file=sys.stderr)
+        return _ERROR
     return status
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import onnx
 
 from whyfuse.errors import ModelError, OptionError, suggest
+from whyfuse.files import user_path
 from whyfuse.gc_pause import gc_paused
 from whyfuse.graph.tensor import is_named
 from whyfuse.onnx_io.file import read_model
@@ -98,7 +99,7 @@ def load(
             proto.CopyFrom(model)  # weights are read late, and the caller may go on editing theirs
             name = name or str(proto.graph.name) or "The model"
         elif isinstance(model, str | os.PathLike):
-            path = Path(model).expanduser()
+            path = user_path(model)
             proto = read_model(path, name or str(model))
             name = name or path.name
         else:

@@ -78,7 +78,9 @@ def checked_dims(dims: Mapping[str, Any]) -> dict[str, int]:
         raise OptionError(f"The option dims takes a dict, not {dims!r}.")
     for name, size in dims.items():
         if not isinstance(size, Integral) or isinstance(size, bool) or not 0 < int(size) < 2**31:
-            raise OptionError(f"The size {name} must be a whole number from 1 up, not {size!r}.")
+            raise OptionError(
+                f"The size {name} must be a whole number from 1 to 2³¹ − 1, not {size!r}."
+            )
     return {name: int(size) for name, size in dims.items()}
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import onnx
 
 from whyfuse import explain
+from whyfuse.files import user_path
 from whyfuse.graph import UNASSIGNED, Graph
 from whyfuse.model import Model, load
 from whyfuse.onnx_io import export
@@ -167,7 +168,7 @@ class Result:
     ) -> None:
         """Write `to_onnx(subgraph)` atomically, and never over the model's files or `keep`."""
         inputs = [*self.model.files, *keep]
-        export.save(*self._exported(subgraph), self.options.dims, Path(path), inputs)
+        export.save(*self._exported(subgraph), self.options.dims, user_path(path), inputs)
 
     def _exported(self, subgraph: int | str | None) -> tuple[Graph, Source]:
         graph, source = self.stages["Substitute"].graph, self.model.source

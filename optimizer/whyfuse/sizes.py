@@ -21,6 +21,8 @@ def assumed_size(graph: Graph, name: str, axis: int, dim: Dim) -> int:
     rank = graph.tensors[name].rank or 0
     conv = next((x for x in graph.readers(name) if x.op == "Conv" and x.inputs[0] == name), None)
     words = str(dim).lower()
+    if "seq" in words and ("total" in words or ("past" in words and "+" in words)):
+        return 2 * _LENGTH  # a decoder's mask covers the past tokens and the new ones
     if "batch" in words or (axis == 0 and (rank > 1 or "seq" not in words)):
         return 1
     if conv and axis == 1 and (weights := graph.tensors[conv.inputs[1]].static_shape):

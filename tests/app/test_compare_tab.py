@@ -31,9 +31,9 @@ def choose_file(explorer, model, path):
 
 
 def saved(explorer, kind, folder):
-    explorer.page.click("#compare-export")
+    explorer.page.click("#export")
     with explorer.page.expect_download() as download:
-        explorer.page.click(f"#compare-{kind}")
+        explorer.page.click(f"#export-{kind}")
     download.value.save_as(folder / f"saved.{kind}")
     return folder / f"saved.{kind}"
 
@@ -43,7 +43,7 @@ def test_two_files(explorer, tmp_path):
     model.graph.node[-1].op_type, model.graph.node[-1].name = "Tanh", MARKUP
     choose_file(explorer.open(tab="compare"), model, tmp_path / "edited.onnx")
     wait_for(explorer, "#compare-agreement")
-    assert counts(explorer) == "10 → 8 nodes 2 replaced 6 same"
+    assert counts(explorer) == "10 → 8 nodes Regions: 2 replaced 6 same"
     assert "The outputs differ" in explorer.text("#compare-agreement")
 
     explorer.click("#compare-next")
@@ -69,7 +69,7 @@ def test_two_files(explorer, tmp_path):
 def test_onnxruntime_takes_one_click(explorer):
     explorer.open(tab="compare").click("#choose-onnxruntime")
     wait_for(explorer, "#compare-profile")
-    assert counts(explorer) == "10 → 6 nodes 2 replaced 4 same"
+    assert counts(explorer) == "10 → 6 nodes Regions: 2 replaced 4 same"
     assert "CPU took 6 nodes" in explorer.text("#compare-profile")
     explorer.click("#among-neither-0")
     assert "also read by block1.add" in explorer.text("#compare-inspector")

@@ -2,7 +2,7 @@
 
 import onnx
 
-from explorer import Explorer, started
+from explorer import explored
 from support.towers import loop_with_a_choice, tower
 from whyfuse_app.store.samples import samples
 
@@ -119,8 +119,8 @@ def test_layers_are_looked_into_and_their_numbers_read(explorer, tmp_path):
 def test_a_model_that_is_exported_again_is_offered_and_keeps_the_settings(page, tmp_path):
     path, model = tmp_path / "net.onnx", onnx.load(samples()[0].path)
     onnx.save(model, path)
-    with started(path) as (_, url):
-        explorer = Explorer(page, url).open().press("m")
+    with explored(page, path) as explorer:
+        explorer.open().press("m")
         explorer.click("#option-fp16")
         first = model.graph.node[0]
         model.graph.node.insert(0, onnx.helper.make_node("Softmax", first.input[:1], ["soft"]))
@@ -130,4 +130,16 @@ def test_a_model_that_is_exported_again_is_offered_and_keeps_the_settings(page, 
         assert explorer.text(".counts").startswith("11 → 7")
         assert (explorer.keys["fp16"], explorer.text(".subject")) == ("1", "block1.conv")
         assert explorer.text("#change").startswith("Reloaded: 6 → 7 layers")
-        page.close()
+
+
+def test_halving_the_pane_keeps_the_selection_and_shows_what_it_was(explorer):
+    explorer.open(model="sample:transformer_block", view="layers", q="op:attention", hit=0, go=1)
+    explorer.view("view.panes[0].camera.x += 300")
+    explorer.click("#view-both")
+    explorer.page.wait_for_function("Whyfuse.graph('explore-graph').frame === null")
+    in_view = """view.panes.map(({drawing, camera, picked, linked}) =>
+      [...linked, ...picked.map(({index}) => index)].some((node) => {
+        const {x, y} = drawing.centre(node);
+        return WhyfuseGraph.holds(camera.visible(), x, y);
+      }))"""
+    assert explorer.view(in_view) == [True, True]

@@ -8,7 +8,7 @@ import re
 import numpy as np
 import onnx
 
-from explorer import Explorer, started
+from explorer import explored
 from runtime.nets import overflowing_net
 from support.export_names import NAMES, oddly_named
 
@@ -77,8 +77,8 @@ def test_an_overflow_is_named_inspected_and_fixed(page, tmp_path):
         chooser.value.set_files(tmp_path / name)
         page.wait_for_selector(f"#controls-inputs :text('{name}')")
 
-    with started(tmp_path / "m.onnx", "--fp16", "--debug") as (_, url):
-        explorer = Explorer(page, url).open(tab="timings")
+    with explored(page, tmp_path / "m.onnx", "--fp16", "--debug") as explorer:
+        explorer.open(tab="timings")
         choose("wrong.npz")
         assert "choose from x" in run(explorer, "#timings-notes .card-alert").text("#timings-notes")
         choose("large.npz")
@@ -87,7 +87,7 @@ def test_an_overflow_is_named_inspected_and_fixed(page, tmp_path):
         explorer.click("#tab-link-explore")
         explorer.click("#bad-numbers button.chip:text-is('squares')")
         assert explorer.text(".values .bad") != "0"
-        assert page.is_visible(".values .histogram")
+        assert page.is_visible(".values .histogram > div >> nth=0")
         explorer.click("#colour-error")
         assert explorer.keys["colour"] == "error"
         squares = np.load(io.BytesIO(saved(explorer, ".values [data-save]")[1]))
@@ -100,8 +100,8 @@ def test_an_overflow_is_named_inspected_and_fixed(page, tmp_path):
 
 def test_names_stay_text_in_the_table_and_the_csv(page, tmp_path):
     onnx.save(oddly_named(), tmp_path / "m.onnx")
-    with started(tmp_path / "m.onnx", "--backends", "CpuAcc,CpuRef") as (_, url):
-        explorer = run(Explorer(page, url).open(tab="timings"), ".layer-times")
+    with explored(page, tmp_path / "m.onnx", "--backends", "CpuAcc,CpuRef") as explorer:
+        run(explorer.open(tab="timings"), ".layer-times")
         assert set(NAMES[:4]) < set(column(explorer, 2))
         cells = [*csv.reader(io.StringIO(saved(explorer, "#save-csv")[1].decode()))]
         assert "'=SUM(A1)" in {cell for row in cells for cell in row}

@@ -126,6 +126,40 @@ def test_ops_that_only_help_together_say_so():
     pair = net.op("Erf", net.op("Cos", net.conv(net.input())))
     (blocker,) = whyfuse.optimize(net.model(net.conv(pair))).blockers(["Cos"])
     assert str(blocker.message) == (
-        "With Cos, GpuAcc would still have 2 subgraphs, and as many copies. "
+        "With Cos, GpuAcc would still have 2 subgraphs, and the same number of copies. "
         "With Cos and Erf, GpuAcc would have 1 subgraph, not 2, and 2 fewer copies."
     )
+
+
+def test_open_sizes_are_one_cause_for_a_backend_that_needs_fixed_ones():
+    net = Net()
+    model = net.model(net.op("Relu", net.conv(net.input("x", ["n", 4, 6, 6]))))
+    result = whyfuse.optimize(model, backends=["NpuAcc", "CpuAcc", "CpuRef"])
+    assert (titles(result), result.blockers()) == (["NpuAcc needs every size to be known"], [])
+    assert str(result.fixes(result.findings[0])[0]) == "Set `n` to 1: gives NpuAcc 2 more layers"
+
+
+def test_attention_whose_mask_is_added_in_another_shape_is_a_near_miss():
+    net = Net()
+    q, k, v = (net.input(name, [4, 3, 3]) for name in "qkv")
+    windows = net.op("Reshape", net.op("MatMul", q, k), np.int64([2, 2, 3, 3]))
+    masked = net.op("Add", windows, net.input("mask", [2, 1, 3, 3]))
+    weights = net.op("Softmax", net.op("Reshape", masked, np.int64([4, 3, 3]), name="back"))
+    result = whyfuse.optimize(net.model(net.op("MatMul", weights, v)))
+    (miss,) = (each for each in result.misses if each.rule.name == "fuse-attention")
+    assert [layer.name for layer in miss.reasons[0].culprits] == ["back"]
+
+
+def test_a_pad_before_an_unsqueeze_is_not_judged_by_the_convs_axes():
+    net = Net()
+    padded = net.op("Pad", net.input("x", [1, 8]), pads=[0, 2, 0, 2])
+    net.op("Conv", net.op("Unsqueeze", padded, axes=[1]), net.weight(2, 1, 3))
+    (miss,) = (each for each in whyfuse.optimize(net.model()).misses if each.rule.joins)
+    assert [reason.code for reason in miss.reasons] == ["layer-in-between"]
+    assert not any("height" in str(check.claim) for check in miss.checklist())
+
+
+def test_integer_ops_are_pointed_to_the_qdq_form():
+    net = Net()
+    net.op("MatMulInteger", net.input("x", [2, 2], np.uint8), np.ones((2, 2), np.uint8))
+    assert "QDQ" in str(whyfuse.optimize(net.model()).findings[0].advice[0])

@@ -1,3 +1,5 @@
+import numpy as np
+
 import whyfuse
 from support.net import Net
 from support.notes import note_on
@@ -91,5 +93,15 @@ def test_the_last_resort_is_switched_on(sample):
 
 def test_sizes_that_a_backend_needs_are_set(sample):
     result = sample("tiny_segmenter", backends=["NpuAcc", "CpuAcc", "CpuRef"])
-    finding = next(f for f in result.findings if f.op == "Conv")
+    finding = next(f for f in result.findings if f.constraint == "static-shapes")
     assert [fix.settings for fix in result.fixes(finding)] == [{"dims": {"batch": 1}}]
+
+
+def test_sizes_that_the_model_cannot_take_are_not_offered():
+    net = Net()
+    x, y = net.input("x", [1, "a"]), net.input("y", [1, "b"])
+    total = net.op("Add", net.op("Concat", x, x, axis=1), y)  # so b is twice a
+    size = net.op("Mul", net.op("Shape", x), np.int64([1, 2]))
+    result = whyfuse.optimize(net.model(net.op("Reshape", total, size), size))
+    (finding,) = (each for each in result.findings if each.kind == "sizes")
+    assert result.fixes(finding) == []

@@ -80,3 +80,18 @@ def test_seeded_inputs_fit_their_use():
     assert feeds["power"].min() > 0 > feeds["image"].min()
     again = subject_of(whyfuse.optimize(model), None)[1].feeds
     assert all(np.array_equal(again[name], feeds[name]) for name in feeds)
+
+
+def test_a_decoders_mask_covers_its_past_and_its_new_tokens():
+    net = Net()
+    new, past = (net.input(name, ["batch", f"{name}_sequence"]) for name in ("new", "past"))
+    mask = net.input("mask", ["batch", "past_sequence + 1"])
+    model = net.model(net.op("Mul", net.op("Concat", past, new, axis=1), mask))
+    assert whyfuse.optimize(model).profile(seconds=0).assumed["past_sequence + 1"] == 256
+
+
+def test_a_run_that_fails_on_assumed_sizes_names_them():
+    net = Net()
+    model = net.model(net.op("Reshape", net.input("x", [2, "length"]), np.int64([7, -1])))
+    with pytest.raises(whyfuse.WhyfuseError, match="seeded, with length=128 assumed; set other"):
+        whyfuse.optimize(model).profile(seconds=0)

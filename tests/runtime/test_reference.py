@@ -3,7 +3,9 @@
 import itertools
 
 import numpy as np
+import onnx
 import pytest
+from onnx import helper
 
 import whyfuse
 from runtime.nets import agrees
@@ -102,3 +104,29 @@ def test_fp16_is_computed_in_fp32_and_rounded_after_each_layer():
     outputs = result.run({"x": np.ones(4096, np.float16)})
     assert not outputs[back].any()  # 4097 rounds to 4096
     assert outputs[running][-1] == 4096  # a sum that is kept in fp16 stops at 2048
+
+
+@pytest.mark.parametrize(("op", "gates"), [("RNN", 1), ("GRU", 3), ("LSTM", 4)])
+@pytest.mark.parametrize("form", ["sequence_lens", "clip", "activations"])
+@pytest.mark.parametrize("in_a_body", [False, True])
+def test_what_the_reference_would_pass_over_goes_to_onnxruntime(op, gates, form, in_a_body):
+    net = Net()
+    given = {"sequence_lens": np.int32([5, 2]), "clip": 0.3, "activations": ["Relu"] * gates}
+    given["activations"] = given["activations"][: max(gates - 1, 1)]
+    weights = [net.weight(1, 4 * gates, size) for size in (3, 4)]
+    y = net.op(op, net.input("x", [5, 2, 3]), *weights, hidden_size=4, **{form: given[form]})
+    if in_a_body:
+        result = helper.make_tensor_value_info(y, onnx.TensorProto.FLOAT, None)
+        body = helper.make_graph([net.graph.node.pop()], "body", [], [result])
+        net.op("If", net.input("on", [], bool), then_branch=body, else_branch=body)
+    (step,) = agrees(net.model(), backends=["CpuRef"]).steps
+    assert (step.runner, step.stand_in) == ("onnxruntime-cpu", True)
+
+
+def test_an_old_roi_align_and_a_nearest_crop():
+    net = Net(opset=13)
+    x, boxes = net.input(), np.float32([[0, 0, 5, 5], [1, 1, 4, 3]])
+    aligned = net.op("RoiAlign", x, boxes, np.int64([0, 0]), output_height=2, output_width=2)
+    roi, mode = np.float32([0, 0, 0.4, 0.6, 1, 1, 0.6, 0.8]), "tf_crop_and_resize"
+    crop = net.op("Resize", x, roi, "", np.int64([1, 4, 3, 3]), coordinate_transformation_mode=mode)
+    agrees(net.model(aligned, crop), backends=["CpuRef"])

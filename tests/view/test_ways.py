@@ -102,3 +102,8 @@ def test_a_copy_is_followed_to_its_like_or_else_to_its_producer():
     assert same_layer(copy, RESULT.graph, plain.graph).name == "context.cumsum"
     assert {"3 → 1 subgraphs", "2 → 0 copies"} < set(differences(RESULT, plain))
     assert differences(RESULT, RESULT.rerun(selector="connected")) == []
+
+
+def test_a_node_in_a_body_leads_to_the_layer_that_holds_it():
+    (match,) = Index(StageView(whyfuse.optimize(loop_with_a_choice()))).find("inner_sub")
+    assert (match.layer.name, match.field, match.text) == ("loop", "inside", "inner_Sub")

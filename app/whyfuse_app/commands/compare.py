@@ -10,8 +10,8 @@ from whyfuse.comparison import Comparison
 from whyfuse.comparison.onnxruntime import LEVELS
 from whyfuse.comparison.wording import lines
 from whyfuse.errors import OptionError
-from whyfuse.files import replacing
 from whyfuse.runtime import load_feeds
+from whyfuse_app.commands.destinations import check_destinations, files_named, writing
 from whyfuse_app.commands.output import complain, say, say_json
 from whyfuse_app.commands.settings import add_settings, optimized, settings_from
 from whyfuse_app.commands.status import STATUS
@@ -45,9 +45,10 @@ def run(args: argparse.Namespace) -> int:
         raise OptionError("--level needs --onnxruntime.")
     if args.inputs and args.no_run:
         raise OptionError("--inputs are of no use with --no-run.")
+    check_destinations(args.html)
     comparison, files = _compared(args)
     if args.html:
-        with replacing(Path(args.html), [*files, *map(Path, filter(None, [args.inputs]))]) as file:
+        with writing(args.html, [*files, *files_named(args)]) as file:
             file.write(comparison.to_html().encode())
     if args.json:
         say_json(comparison.to_dict())
@@ -60,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _compared(args: argparse.Namespace) -> tuple[Comparison, list[Path]]:
-    """The comparison, and the model files that it read."""
+    """The comparison, and the files that it read beside those of the options."""
     feeds = load_feeds(args.inputs) if args.inputs else None
     compare = partial(whyfuse.compare, run=not args.no_run, feeds=feeds, progress=STATUS.report)
     if args.other is not None:
@@ -70,12 +71,14 @@ def _compared(args: argparse.Namespace) -> tuple[Comparison, list[Path]]:
         a, b = whyfuse.load(args.model), whyfuse.load(args.other)
         return compare(a, b, dims=settings.get("dims")), a.files + b.files
     result = optimized(args)
+    files = result.model.files
     if args.onnxruntime:
         comparison = compare(result, onnxruntime=args.level or _USUAL_LEVEL)
     else:
-        baseline = whyfuse.optimize(result.model, **settings_from(_baseline(args.baseline)))
-        comparison = compare(baseline, result)
-    return comparison, result.model.files
+        options = _baseline(args.baseline)
+        files += files_named(options)
+        comparison = compare(whyfuse.optimize(result.model, **settings_from(options)), result)
+    return comparison, files
 
 
 def _baseline(words: str) -> argparse.Namespace:

@@ -4,15 +4,14 @@ import argparse
 import json
 from collections import Counter
 from collections.abc import Callable
-from pathlib import Path
 
 from whyfuse import Result
 from whyfuse.errors import OptionError
-from whyfuse.files import replacing
 from whyfuse.text import count
+from whyfuse_app.commands.destinations import check_destinations, files_named, writing
 from whyfuse_app.commands.gates import add_gates, broken_gates
 from whyfuse_app.commands.output import complain, say, say_json
-from whyfuse_app.commands.settings import add_settings, comma_separated, optimized
+from whyfuse_app.commands.settings import add_settings, optimized
 
 _MOST_FINDINGS = 5
 
@@ -59,21 +58,13 @@ def _check_exports(args: argparse.Namespace) -> None:
         raise OptionError("--subgraph needs -o OUT.onnx to write to.")
     if args.time and not args.html:
         raise OptionError("--time needs --html OUT.html; `whyfuse run` prints times.")
-    paths = [
-        Path(each).resolve() for each in (args.output, args.html, args.dot, args.report) if each
-    ]
-    if len(set(paths)) < len(paths):
-        raise OptionError("Two options write to the same file; give each a name of its own.")
+    check_destinations(args.output, args.html, args.dot, args.report)
 
 
 def _export(result: Result, args: argparse.Namespace) -> None:
-    # A backend may be a profile's path, or FILE.py:Class.
-    words = comma_separated(args.backends or [])
-    backends = [
-        Path(x).expanduser() for word in words for x in (word, word.rpartition(":")[0]) if x
-    ]
+    read = [*result.model.files, *files_named(args)]
     if args.output:
-        result.save(args.output, args.subgraph, keep=backends)
+        result.save(args.output, args.subgraph, keep=read)
     texts: list[tuple[str | None, Callable[[], str]]] = [
         (args.html, lambda: result.to_html(result.profile() if args.time else None)),
         (args.dot, result.to_dot),
@@ -81,7 +72,7 @@ def _export(result: Result, args: argparse.Namespace) -> None:
     ]
     for path, text in texts:
         if path:
-            with replacing(Path(path), [*result.model.files, *backends]) as file:
+            with writing(path, read) as file:
                 file.write(text().encode())
 
 

@@ -4,15 +4,13 @@ import argparse
 import json
 import zipfile
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from whyfuse import runtime
-from whyfuse.errors import OptionError
-from whyfuse.files import replacing
 from whyfuse.runtime.feeds import storable
+from whyfuse_app.commands.destinations import check_destinations, files_named, writing
 from whyfuse_app.commands.output import complain, say_json, say_verbatim
 from whyfuse_app.commands.settings import add_settings, comma_separated, optimized
 from whyfuse_app.commands.status import STATUS
@@ -40,21 +38,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    named = [args.outputs, args.csv, args.trace, args.tensor and args.tensor[1]]
-    targets = [Path(name).resolve() for name in named if name]
-    if len(set(targets)) < len(targets):
-        raise OptionError("Two options write to the same file; give each a name of its own.")
+    check_destinations(args.outputs, args.csv, args.trace, args.tensor and args.tensor[1])
     feeds = runtime.load_feeds(args.inputs) if args.inputs else None
     result = optimized(args)
     for warning in result.warnings:
         complain(warning, "warning")
-    read = [*result.model.files, *([Path(args.inputs)] if args.inputs else [])]
+    read = [*result.model.files, *files_named(args)]
     if args.tensor:
         name, path = args.tensor
-        with replacing(Path(path), read) as file:
+        with writing(path, read) as file:
             np.save(file, storable(name, runtime.tensor_value(result, name, feeds)))
     if args.outputs:
-        with replacing(Path(args.outputs), read) as file:
+        with writing(args.outputs, read) as file:
             _save_arrays(file, runtime.run(result, feeds))
     profile = runtime.profile(
         result,
@@ -69,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
         (args.trace, lambda: json.dumps(profile.to_trace())),
     ):
         if path:
-            with replacing(Path(path), read) as file:
+            with writing(path, read) as file:
                 file.write(text().encode())
     if args.json:
         say_json(profile.to_dict())

@@ -7,11 +7,11 @@ import importlib
 import re
 import runpy
 import tomllib
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import whyfuse
 from whyfuse.errors import OptionError
+from whyfuse.files import user_path
 
 if TYPE_CHECKING:
     from whyfuse.backends import BackendLike
@@ -103,10 +103,10 @@ def _backend(word: str) -> BackendLike:
     home, name = named.groups()
     try:
         if home.endswith(".py"):
-            found = runpy.run_path(str(Path(home).expanduser())).get(name)
+            found = runpy.run_path(str(user_path(home))).get(name)
         else:
             found = getattr(importlib.import_module(home), name, None)
-    except (OSError, ImportError) as error:
+    except Exception as error:  # the user's own code may raise anything
         raise OptionError(f"The backend {word} cannot be loaded: {error}.") from None
     if not (isinstance(found, type) and issubclass(found, whyfuse.Backend)):
         raise OptionError(f"{home} has no subclass of whyfuse.Backend named {name}.")

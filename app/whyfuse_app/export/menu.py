@@ -9,9 +9,7 @@ from whyfuse_app.ui.components import attributes
 def export_menu() -> Component:
     menu = [
         _entry("link", "Copy link", "To these options, this view and this selection."),
-        _entry(
-            "html", "Interactive report", "One HTML file with no weights. It opens on this view."
-        ),
+        _entry("html", "Interactive report", "One HTML file with no weights. It needs no server."),
         html.H2("Picture"),
         _pictures("view", "This view"),
         _pictures("whole", "Whole graph"),
@@ -20,7 +18,7 @@ def export_menu() -> Component:
         _entry(
             "subgraph", "One subgraph", "The subgraph of what is selected, as a runnable model."
         ),
-        _entry("json", "Report as JSON", "Layers, subgraphs, substitutions and misses."),
+        _entry("json", "Report as JSON", "The result or, in Compare, the comparison."),
         _entry("dot", "Graph as DOT", "For Graphviz."),
     ]
     return html.Details(

@@ -11,7 +11,7 @@ from whyfuse_app.measured.timing import profile_of, profile_stamp
 from whyfuse_app.measured.words import with_names
 from whyfuse_app.panels import Panel
 from whyfuse_app.state import ON, OPTION_KEYS
-from whyfuse_app.ui.components import card, sets
+from whyfuse_app.ui.components import attributes, card, sets
 from whyfuse_app.visit import Visit
 
 if TYPE_CHECKING:
@@ -29,19 +29,23 @@ def _finding(visit: Visit) -> Component | None:
     numbers = profile.numbers if profile else None
     if numbers and numbers.first_bad:
         return _bad(visit, numbers.first_bad)
-    if numbers and numbers.tensors and not numbers.notice:
-        return _good(numbers)
+    if profile and numbers and numbers.tensors and not numbers.notice:
+        return _good(numbers, profile.seeded)
     return None
 
 
-def _good(numbers: Numbers) -> Component:
+def _good(numbers: Numbers, is_seeded: bool) -> Component:
     from whyfuse.runtime.statistics import format_error
 
     compared = sum(tensor.error is not None for tensor in numbers.tensors)
     words = f"{compared:,} of {len(numbers.tensors):,} tensors could be compared with fp32's."
     if numbers.output_errors:
         words += f" The outputs are within {format_error(max(numbers.output_errors.values()))}."
-    return card("No layer overflows or diverges", html.P(words), tone="good")
+    if not is_seeded:
+        return card("No layer overflows or diverges", html.P(words), tone="good")
+    words += " Real inputs can be larger than these, and may still overflow."
+    choose = html.Button("Use your own .npz", className="link", **attributes(data_inputs=True))
+    return card("No layer overflows or diverges on random inputs", html.P(words), choose)
 
 
 def _bad(visit: Visit, bad: BadLayer) -> Component:

@@ -10,7 +10,7 @@ from dash.development.base_component import Component
 from whyfuse.graph import Graph, Layer
 from whyfuse.text import count, format_shape
 from whyfuse_app.measured.timing import profile_of
-from whyfuse_app.ui.components import attributes, chip, note, section
+from whyfuse_app.ui.components import attributes, chip, histogram, note, section
 from whyfuse_app.visit import Visit
 
 if TYPE_CHECKING:
@@ -81,21 +81,15 @@ def _fact(term: str, value: str, is_bad: bool = False, hint: str | None = None) 
 
 def _histogram(seen: Statistics) -> Component:
     assert seen.min is not None and seen.max is not None
-    low, most = seen.min, max(seen.histogram)
-    width = seen.max / len(seen.histogram) - low / len(seen.histogram)
-    bars = [
-        html.Div(
-            title=f"{low + at * width:.4g} to {low + (at + 1) * width:.4g}: {count(n, 'value')}",
-            # An outlier is what one looks for, so a single value still shows.
-            style={"--height": f"max({100 * n / most:.1f}%, 2px)" if n else "0"},
-        )
+    low, bins = seen.min, len(seen.histogram)
+    width = seen.max / bins - low / bins
+    hints = [
+        f"{low + at * width:.4g} to {low + (at + 1) * width:.4g}: {count(n, 'value')}"
         for at, n in enumerate(seen.histogram)
     ]
     ends = [
         html.Span(["min ", html.B(f"{low:.4g}")]),
         html.Span(["max ", html.B(f"{seen.max:.4g}")]),
     ]
-    label = attributes(aria_label="Histogram of the finite values")
-    return html.Figure(
-        [html.Div(bars, className="histogram", role="img", **label), html.Figcaption(ends)]
-    )
+    bars = histogram(seen.histogram, "Histogram of the finite values", hints)
+    return html.Figure([bars, html.Figcaption(ends)])

@@ -2,7 +2,8 @@
 
 import json
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
 from dash import dcc, html
@@ -158,6 +159,16 @@ def chip(name: str, does: Attributes | None = None, most: int = 200, scope: str 
     if does:
         return html.Button(shown, title=title, className="chip", **does)
     return html.Code(shown, title=title, className="chip")
+
+
+def histogram(counts: Sequence[int], label: str, hints: Sequence[str] = ()) -> Component:
+    most = max(counts)
+    bars = [
+        # An outlier is what one looks for, so a single value still shows.
+        html.Div(title=hint, style={"--height": f"max({100 * n / most:.1f}%, 2px)" if n else "0"})
+        for n, hint in zip_longest(counts, hints)
+    ]
+    return html.Div(bars, className="histogram", role="img", **attributes(aria_label=label))
 
 
 def swatch(colour: int) -> Component:

@@ -7,6 +7,7 @@ from pathlib import Path
 from whyfuse.backends.backend import Backend, read_profile_file
 from whyfuse.backends.profile import parse_profile
 from whyfuse.errors import OptionError, suggest
+from whyfuse.files import user_path
 
 LAST_RESORT = "CpuRef"
 DEFAULT_BACKENDS = ("GpuAcc", "CpuAcc", LAST_RESORT)
@@ -22,7 +23,7 @@ def find_backend(wanted: BackendLike) -> Backend:
     if isinstance(wanted, type) and issubclass(wanted, Backend):
         return wanted()  # type: ignore[call-arg]  # a subclass brings its own profile
     if isinstance(wanted, Path) or str(wanted).strip().lower().endswith(".toml"):
-        path = Path(str(wanted).strip()).expanduser()
+        path = user_path(str(wanted).strip())
         return _from_bytes(read_profile_file(path), str(path))
     return _built_in(_built_in_name(str(wanted)))
 

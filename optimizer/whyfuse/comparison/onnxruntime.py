@@ -107,13 +107,14 @@ def _profile(
 ) -> int:
     """Run once to warm up, then some more times; and say how many."""
     graph = model.imported(model.dims, freeze_weights=False)[1].graph
-    given = inputs_for(graph, feeds).feeds
+    inputs = inputs_for(graph, feeds)
     progress(0.0, "Profiling")
-    run_session(model, session, given)
+    with inputs.in_use():
+        run_session(model, session, inputs.feeds)
     most = max(_FEWEST_RUNS, min(_MOST_RUNS, _MOST_EVENTS // (20 * len(graph.layers))))
     runs, end = 0, time.monotonic() + _SECONDS
     while runs < _FEWEST_RUNS or (runs < most and time.monotonic() < end):
-        run_session(model, session, given)
+        run_session(model, session, inputs.feeds)
         runs += 1
         progress(runs / most, "Profiling")
     return runs

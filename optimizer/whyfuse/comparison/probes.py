@@ -1,6 +1,7 @@
 """Runs a file's graph in ONNX Runtime as it is, and keeps a sketch of the tensors asked for."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -74,10 +75,14 @@ def _with_distinct_names(model: Model) -> onnx.ModelProto:
 def run_session(model: Model, session: Any, feeds: Mapping[str, Any]) -> dict[str, Any]:
     quiet = ort.onnxruntime().RunOptions()
     quiet.log_severity_level = 4
-    try:
-        values = session.run(None, dict(feeds), quiet)
-    except Exception as error:
-        raise RunError(f"ONNX Runtime cannot run {model.name}: {cause_of(error)}.") from None
+    # Ctrl-C does not reach a thread that is inside ONNX Runtime.
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            values = thread.submit(session.run, None, dict(feeds), quiet).result()
+        except Exception as error:
+            raise RunError(f"ONNX Runtime cannot run {model.name}: {cause_of(error)}.") from None
+        finally:
+            quiet.terminate = True
     return dict(zip((output.name for output in session.get_outputs()), values, strict=True))
 
 

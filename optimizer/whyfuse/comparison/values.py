@@ -35,7 +35,8 @@ def with_values(
     try:
         runs = _Runs(prints, found, feeds)
         progress(0.0, "Running both models")
-        errors = runs.output_errors()
+        with runs.inputs.in_use():
+            errors = runs.output_errors()
         if wide := list(filter(_is_wide, found.regions)):
             progress(0.3, "Matching tensors by their values")
             if equal := runs.equal_tensors(wide):
@@ -63,7 +64,7 @@ class _Runs:
         self._outputs = found.outputs
         # The model that fixes more of its sizes chooses them for both.
         lead = int(feeds is None and _open_sizes(prints[1]) < _open_sizes(prints[0]))
-        given, is_seeded, assumed = inputs_for(prints[lead].graph, feeds)
+        self.inputs = given, is_seeded, assumed = inputs_for(prints[lead].graph, feeds)
         sizes = ", ".join(f"{name}={size}" for name, size in assumed.items())
         self.inputs_in_words = "seeded inputs" if is_seeded else "the given inputs"
         self.inputs_in_words += f" ({sizes})" * bool(sizes)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from whyfuse.result import Result
 
 _MOST_TRIED = 12
+_NOT_THE_OPS_FAULT = ("subgraph-failed", "static-shapes")
 
 
 class _AsIf(Backend):
@@ -56,7 +57,7 @@ class Blocker:
             ops=[Name(op) if "::" in op else op for op in (self.op, *self.companions)],
             backend=self.backend,
             subgraphs=subgraphs,
-            copies=copies if self.copies_saved else "as many copies",
+            copies=copies if self.copies_saved else "the same number of copies",
             together=Text(" {x.message}", x=self.together) if self.together else "",
         )
 
@@ -100,7 +101,7 @@ def _places_of_refused_ops(result: Result) -> dict[str, list[Subgraph | None]]:
     for placement in result.placements.values():
         layer, refusals = placement.layer, placement.refusals
         if layer.kind == "compute" and any(
-            each.backend == first and each.constraint != "subgraph-failed" for each in refusals
+            each.backend == first and each.constraint not in _NOT_THE_OPS_FAULT for each in refusals
         ):
             ids = result.lineage.final_ids([layer])[:1]
             places.setdefault(layer.op, []).extend(map(result.graph.subgraph_of.get, ids))

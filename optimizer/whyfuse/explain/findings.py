@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 # A miss for one of these reasons is how a backend works, and no fault of the model.
 _BY_DESIGN = frozenset({"backend-lacks-rule", "unsupported-activation", "already-fused"})
+_STATIC = "static-shapes"
+_INTEGER_OPS = re.compile(r"QLinear\w+|QGemm|\w+Integer|DynamicQuantize\w+")
 
 
 def find(result: Result) -> list[Finding]:
@@ -134,6 +137,8 @@ class _Finder:
                 (r for r in placement.refusals if r.constraint == "subgraph-failed"), None
             ):
                 key = ("failed", failure.backend, "")
+            elif placement.refusals[0].constraint == _STATIC:
+                key = ("refused", "", _STATIC)  # one cause, whatever the op
             else:
                 key = ("refused", layer.op, placement.refusals[0].constraint)
             by_cause.setdefault(key, []).append(placement)
@@ -155,7 +160,14 @@ class _Finder:
                 types = dict.fromkeys(dtypes.name_of(graph.data_type(layer)) for layer in layers)
                 facts["op"] = Text("{op} in {types:or}", op=what, types=list(types))
                 advice = "Use a type that {first} takes. If the values fit, the results stay."
-            elif constraint == "static-shapes":
+            elif kind == "refused" and _INTEGER_OPS.fullmatch(what.rpartition("::")[2]):
+                advice = (
+                    "Quantize the model statically, in the QuantizeLinear and DequantizeLinear "
+                    "(QDQ) form, which backends take as quantized layers. Results change by "
+                    "rounding."
+                )
+            elif constraint == _STATIC:
+                title = "{first} needs every size to be known"
                 advice = "Set the input sizes. The result then holds for those sizes only."
             yield Finding(
                 kind=kind,

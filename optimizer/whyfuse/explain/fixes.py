@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from whyfuse.explain import remedies
@@ -29,11 +29,14 @@ class Fix:
     before: Counts
     after: Counts
     lets_it_run: bool = False
+    taken: int = 0  # more layers that go to the first backend, `taker`
+    taker: str = ""
 
     @property
     def effect(self) -> str:
         """All that it changes, for better and for worse: "fuses 12 sites, removes 2 copies"."""
         parts = ["lets the model run"] * self.lets_it_run
+        parts += [f"gives {self.taker} {count(self.taken, 'more layer')}"] * bool(self.taken)
         parts += [f"fuses {count(self.fused, 'site')}"] * bool(self.fused)
         for verb, sign in (("removes", -1), ("adds", 1)):
             changes = [
@@ -81,7 +84,7 @@ def _for_misses(result: Result, misses: Sequence[Miss]) -> Iterator[Fix]:
     alike = [miss for miss in result.misses if miss.rule is rule]
     for action, settings in remedies.for_misses(result, misses):
         rerun = result.rerun(**settings)
-        if len(rerun.errors) > len(result.errors):
+        if _breaks(result, rerun):
             continue
         applied = {id(miss) for miss in _now_applied(rerun, alike)}
         if not applied.isdisjoint(map(id, misses)):
@@ -89,6 +92,18 @@ def _for_misses(result: Result, misses: Sequence[Miss]) -> Iterator[Fix]:
             # Moving layers can undo other fusions.
             if fix.effect and (fix.after.layers < before.layers or not rule.joins):
                 yield fix
+
+
+def _breaks(result: Result, rerun: Result) -> bool:
+    """Guessed sizes may not fit each other, which ONNX notices when the model is imported."""
+    then, now = (len(each.stages["Import"].warnings) for each in (result, rerun))
+    return now > then or len(rerun.errors) > len(result.errors)
+
+
+def _layers_on(result: Result, backend: str) -> int:
+    """Before that backend fuses or compiles them."""
+    graph = result.stages["Select"].graph
+    return sum(graph.backend_of[layer.id] == backend for layer in graph.of_kind("compute"))
 
 
 def _now_applied(rerun: Result, misses: Sequence[Miss]) -> Iterator[Miss]:
@@ -114,7 +129,7 @@ def _for_finding(result: Result, finding: Finding) -> Iterator[Fix]:
         rerun = result.rerun(**settings)
         after = rerun.counts
         left = next((each.cost.layers for each in rerun.findings if each.key == finding.key), 0)
-        if left >= finding.cost.layers or len(rerun.errors) > len(result.errors):
+        if left >= finding.cost.layers or _breaks(result, rerun):
             continue
         fix = Fix(action, settings, 0, before, after, bool(result.errors) and not rerun.errors)
         if finding.kind == "sizes":
@@ -122,6 +137,8 @@ def _for_finding(result: Result, finding: Finding) -> Iterator[Fix]:
         elif finding.kind == "pinned" or "backends" in settings:
             gains = after.copies < before.copies or finding.kind == "error"
         else:  # the backend that the user put first gets to do more
-            gains = True
+            taker = result.options.backends[0].name
+            taken = _layers_on(rerun, taker) - _layers_on(result, taker)
+            fix, gains = replace(fix, taken=max(taken, 0), taker=taker), True
         if gains and fix.effect:
             yield fix

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import onnx
 
+from whyfuse.files import replacing
 from whyfuse.graph import Constant, Graph, Layer, Tensor
+from whyfuse.onnx_io.file import format_of
 from whyfuse.onnx_io.load import Source
 from whyfuse.onnx_io.lowering import Lowering, write_constant
 from whyfuse.onnx_io.saving import write_model
@@ -26,7 +28,12 @@ def to_onnx(graph: Graph, source: Source, dims: Mapping[str, int]) -> onnx.Model
 def save(
     graph: Graph, source: Source, dims: Mapping[str, int], path: Path, inputs: Sequence[Path]
 ) -> None:
-    write_model(*_without_weights(graph, source, dims), path, inputs)
+    form = format_of(path)
+    if form in (None, "protobuf"):
+        write_model(*_without_weights(graph, source, dims), path, inputs)
+    else:
+        with replacing(path, inputs) as file:
+            onnx.save(to_onnx(graph, source, dims), file, form)
 
 
 def _without_weights(

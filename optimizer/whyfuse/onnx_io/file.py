@@ -1,5 +1,6 @@
 """From a path to a ModelProto, or to a sentence that says what the file is instead."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -45,11 +46,16 @@ def read_model(path: Path, name: str) -> onnx.ModelProto:
         raise ModelError(f"{name} cannot be read: {error.strerror}.") from None
     if not len(data):
         raise ModelError(f"{name} is empty.")
-    form = onnx.serialization.registry.get_format_from_file_extension(path.suffix.lower())
+    form = format_of(path)
     model = _parse(data, form or "protobuf")
     if model is None or not model.HasField("graph"):
         raise ModelError(f"{name} is {_what_it_is(bytes(data[:_HEAD_BYTES]), form)}.")
     return model
+
+
+def format_of(path: Path) -> str | None:
+    """The format that ONNX's own tools take a file of this name to have."""
+    return onnx.serialization.registry.get_format_from_file_extension(path.suffix.lower())
 
 
 def _parse(data: memoryview, form: str) -> onnx.ModelProto | None:
@@ -57,7 +63,8 @@ def _parse(data: memoryview, form: str) -> onnx.ModelProto | None:
         if form == "protobuf":
             return onnx.ModelProto.FromString(data)  # type: ignore[arg-type]  # any buffer does
         serializer = onnx.serialization.registry.get(form)
-        return serializer.deserialize_proto(str(data, "utf-8-sig"), onnx.ModelProto())
+        with warnings.catch_warnings(action="ignore"):  # that a text format is experimental
+            return serializer.deserialize_proto(str(data, "utf-8-sig"), onnx.ModelProto())
     except DecodeError:
         return None
     except Exception:  # each text parser has error classes of its own

@@ -119,7 +119,7 @@ def same_backend(site: Site) -> Reason | None:
     return None
 
 
-@guard("They are in the same subgraph", after=same_backend)
+@guard("They are in the same subgraph", after=[same_backend])
 def same_subgraph(site: Site) -> Reason | None:
     graph, host = site.graph, site.host
     for other in site.layers:

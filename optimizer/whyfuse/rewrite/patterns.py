@@ -289,7 +289,7 @@ def fixed_scalars(site: Match) -> Reason | None:
     )
 
 
-@guard("Its constants have the right values", after=fixed_scalars)
+@guard("Its constants have the right values", after=[fixed_scalars])
 def right_values(site: Match) -> Reason | None:
     graph = site.graph
     values: list[tuple[Layer, Any, float]] = [

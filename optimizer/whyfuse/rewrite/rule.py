@@ -93,13 +93,13 @@ class Guard(Generic[S_contra]):
     claim: str  # what holds when it passes; it may name {site.…}, and `general` then stands in docs
     check: Callable[[S_contra], Reason | None]
     general: str
-    after: "Guard[Any] | None" = None  # a guard without which this one has nothing to check
+    after: Sequence["Guard[Any]"] = ()  # guards without which this one has nothing to check
 
 
 def guard(
-    claim: str, general: str = "", after: Guard[Any] | None = None
+    claim: str, general: str = "", after: Sequence[Guard[Any]] = ()
 ) -> Callable[[Callable[[S], Reason | None]], Guard[S]]:
-    return lambda check: Guard(claim, check, general or claim, after)
+    return lambda check: Guard(claim, check, general or claim, tuple(after))
 
 
 @guard("The rule is switched on")
@@ -160,5 +160,5 @@ class Miss(NamedTuple):
         return [
             Check(Text(each.claim, site=self.site), reason)
             for each, reason in answers.items()
-            if reason or not (each is switched_on or (each.after and answers.get(each.after)))
+            if reason or not (each is switched_on or any(map(answers.get, each.after)))
         ]

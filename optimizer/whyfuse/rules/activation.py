@@ -43,7 +43,7 @@ def _match(graph: Graph, activation: Layer) -> Pair | None:
 @guard(
     "{site.backend} can fuse {site.guest.op}",
     "The backend can fuse this activation",
-    backend_has_rule,
+    [backend_has_rule],
 )
 def _supported(site: Pair) -> Reason | None:
     cases, guest = cases_for_type(site), site.guest

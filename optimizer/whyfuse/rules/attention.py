@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from whyfuse.graph import Draft, Edit, Graph, ops
+from whyfuse.graph import Draft, Edit, Graph, Layer, ops
 from whyfuse.rewrite import Reason, Rule, guard
 from whyfuse.rewrite.guards import EXCLUSIVE, float_typed, unknown_shape
 from whyfuse.rewrite.patterns import Bound, Match, Pattern, complete, fixed_scalars
@@ -47,6 +47,20 @@ _ATTENTION = Pattern(
         "right": lambda graph, bound: not graph.tensors[bound["right"]].is_stored,
     },
 )
+# Matched towards the values first, so that an unusual way into the Softmax is a near miss too.
+_FROM_THE_END = Pattern(
+    "Attention",
+    [_ATTENTION.choices[at] for at in (0, 6, 7, 1, 2, 3, 4, 5)],
+    least=2,
+    fits={"values": lambda graph, bound: not graph.tensors[bound["values"]].is_stored},
+)
+
+
+def _match(graph: Graph, softmax: Layer) -> Match | None:
+    if usual := _ATTENTION.match(graph, softmax):
+        return usual
+    near = _FROM_THE_END.match(graph, softmax)
+    return near if near and near.expected else None
 
 
 @guard("The Softmax is over the last axis")
@@ -90,7 +104,7 @@ FUSE_ATTENTION = Rule(
     about="MatMul, scaling, masking, Softmax and MatMul become one Attention.",
     tier=tiers.PATTERNS,
     roots=_ATTENTION.roots,
-    match=_ATTENTION.match,
+    match=_match,
     guards=(complete, *EXCLUSIVE, fixed_scalars, float_typed, _over_keys),
     build=_build,
     joins=(ops.named("MatMul Softmax"), ops.named("Softmax MatMul")),

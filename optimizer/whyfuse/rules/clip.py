@@ -54,7 +54,7 @@ def _constant_bounds(site: Bounded) -> Reason | None:
     return unless_constant(site.graph, wanted, small=True)
 
 
-@guard("The lower bound is not above the upper", after=_constant_bounds)
+@guard("The lower bound is not above the upper", after=[_constant_bounds])
 def _ordered(site: Bounded) -> Reason | None:
     low, high = site.graph.scalar(site.low), site.graph.scalar(site.high)
     if low is None or high is None or low <= high:

@@ -47,6 +47,11 @@ class Padded(Pair):
         """The Pad itself, which in a quantized layer is one of the parts."""
         return next(x for x in self.first.nested() if x.op == "Pad" and x.body is None)
 
+    @property
+    def shares_axes(self) -> bool:
+        """Whether the Pad's axes are the host's, which a layer in between may move."""
+        return not any(x.op in ops.RESHAPES or x.op == "Transpose" for x in self.layers[1:-1])
+
     def amounts(self) -> list[tuple[int, int]] | None:
         """Before and after, for each axis."""
         graph, pad = self.graph, self.pad
@@ -62,7 +67,7 @@ class Padded(Pair):
 
     def total_pads(self) -> list[int]:
         """The host's `pads` with the Pad's added."""
-        spatial = (self.amounts() or [])[2:]
+        spatial = (self.amounts() or [])[2:] if self.shares_axes else []
         added = [before for before, _ in spatial] + [after for _, after in spatial]
         own = self.host.attrs.get("pads") or [0] * len(added)
         return [a + b for a, b in zip(added, own, strict=False)]
@@ -112,7 +117,7 @@ def _neutral_values(site: Padded) -> list[float]:
 @guard(
     "It pads with what {site.host.op} pads with",
     "It pads with what the layer pads with",
-    _constants,
+    [_constants],
 )
 def _neutral_value(site: Padded) -> Reason | None:
     mode, value = (
@@ -166,13 +171,13 @@ def _pad_amount(site: Padded, problem: Text, cause: str) -> Reason:
     )
 
 
-@guard("It only adds to height, width and depth", after=_constants)
+@guard("It only adds to height, width and depth", after=[_constants, adjacent])
 def _spatial(site: Padded) -> Reason | None:
     amounts = site.amounts() or []
     least = min((amount for pair in amounts for amount in pair), default=0)
     if least < 0:
         return _pad_amount(site, Text("crops by {n}", n=-least), "the Pad crops")
-    if any(pair != (0, 0) for pair in amounts[:2]):
+    if site.shares_axes and any(pair != (0, 0) for pair in amounts[:2]):
         return _pad_amount(
             site, Text("adds to the batch or channels"), "the Pad adds to the batch or channels"
         )

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
 def run(result: "Result", feeds: Mapping[str, Any] | None = None) -> dict[str, Value]:
     """The model's outputs by name, computed step by step. Without feeds, on seeded inputs."""
-    return subject_of(result, feeds)[0].start().finish()
+    subject, inputs = subject_of(result, feeds)
+    with inputs.in_use():
+        return subject.start().finish()
 
 
 def tensor_value(
@@ -30,7 +32,7 @@ def tensor_value(
     progress: Progress = ignore,
 ) -> Array:
     """One tensor as a debug layer sees it: rounded after each layer, and in the model's layout."""
-    subject, _ = subject_of(result, feeds)
+    subject, inputs = subject_of(result, feeds)
     graph = result.graph
     name = next((x.inputs[0] for x in graph.of_kind("output") if x.name == name), name)
     if name not in graph.producer_ids:
@@ -41,7 +43,8 @@ def tensor_value(
     if value is None:
         run = subject.start(by_layer=True)
         made = (run.values[name] for step in run.reporting(progress) if name in step.outputs)
-        value = on_host(next(made, None))
+        with inputs.in_use():
+            value = on_host(next(made, None))
     if not isinstance(value, np.ndarray):
         raise OptionError(f"{name!r} is not a plain tensor, so it cannot be saved.")
     return (value.transpose(TO_NCHW) if name in graph.channels_last else value).copy()

@@ -140,7 +140,7 @@ def _notice(errors: dict[str, float], fp16: bool) -> str:
 def _checked_fix(subject: Subject, first: BadLayer, progress: Progress) -> Fix | None:
     """Keep the bad layer in fp32, run again, and go on with the next. None if fp16 is not why."""
     added: list[str] = []
-    bad, error, works = first, WHOLLY_WRONG, False
+    bad, error, works, halves = first, WHOLLY_WRONG, False, _halves(subject)
     for attempt in range(_MOST_FIXES):
         more = _to_keep(subject.stages["Substitute"].graph, bad, reach=8**attempt)
         if not more:
@@ -155,16 +155,22 @@ def _checked_fix(subject: Subject, first: BadLayer, progress: Progress) -> Fix |
         bad = left
     if not added:
         return None
+    along = halves - _halves(subject) - len(added)
     message = Text(
-        "Keep {names} in fp32. In a run with that, the outputs are within {error} of fp32's."
+        "Keep {names} in fp32{along}. In a run with that, the outputs {agree} fp32's."
         if works
         else "Keeping {names} in fp32 was not enough in a run; switch fp16 off.",
         names=list(map(Name, added)),
-        error=format_error(error),
+        along=f"; {count(along, 'other layer')} must then stay in fp32 too" * (along > 0),
+        agree=f"are within {format_error(error)} of" if error else "equal",
     )
     return Fix(
         keep_fp32=sorted(subject.options.keep_fp32), works=works, error=error, message=str(message)
     )
+
+
+def _halves(subject: Subject) -> int:
+    return sum(layer.half for layer in subject.stages["Substitute"].graph.order)
 
 
 def _to_keep(graph: Graph, bad: BadLayer, reach: int) -> list[str]:

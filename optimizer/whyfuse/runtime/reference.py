@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 
 from whyfuse.graph import Layer, dtypes, ops
+from whyfuse.onnx_io.bodies import nodes_within
 from whyfuse.onnx_io.lowering import Lowering
 from whyfuse.runtime.cpu import cpu_name
 from whyfuse.runtime.piece import Piece, Value
@@ -84,11 +85,15 @@ class _Node:
 def _evaluator(lowering: Lowering, node: Layer) -> Any:
     from onnx.reference import ReferenceEvaluator
 
-    from whyfuse.runtime.reference_ops import replacements
+    from whyfuse.runtime.reference_ops import comes_out_wrong, replacements
 
     model = lowering.new_model([node], lowering.draft.opset)
     lowering.write_nodes(model.graph, [node])
     model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in node.outputs if name)
+    for outer in model.graph.node:
+        for each in (outer, *nodes_within(outer.attribute)):
+            if comes_out_wrong(each, lowering.draft.opset):
+                raise NoKernel(f"it computes {each.op_type} of this form wrongly")
     try:
         return ReferenceEvaluator(model, new_ops=replacements(lowering.draft.opset))
     except Exception:  # it has no class for the op, or not for this version of it

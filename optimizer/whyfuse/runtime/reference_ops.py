@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+import onnx
 from onnx.reference.op_run import OpRun
 from onnx.reference.ops import op_conv_transpose, op_dequantize_linear, op_erf, op_loop
 
@@ -134,6 +135,18 @@ class Slice(OpRun):
         node = self.onnx_node
         layer = Layer(0, node.name, "Slice", (), (), Attributes(node.attribute))
         return (MOVERS["Slice"](layer, (), inputs),)
+
+
+def comes_out_wrong(node: onnx.NodeProto, opset: int) -> bool:
+    """The forms that are left to ONNX Runtime, since the reference passes over a part of them."""
+    attrs = Attributes(node.attribute)
+    if node.op_type in ("RNN", "GRU", "LSTM"):
+        has_lengths = any(node.input[4:5])
+        return has_lengths or any(map(attrs.get, ("activations", "clip", "input_forget")))
+    if node.op_type == "Resize":
+        crops = attrs.get("coordinate_transformation_mode") == "tf_crop_and_resize"
+        return crops and attrs.get("mode", "nearest") == "nearest"
+    return node.op_type == "RoiAlign" and opset < 16
 
 
 @cache

@@ -1,6 +1,7 @@
 """Inputs for a run that was given none: seeded, and valid for their type and for their use."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,18 @@ class Inputs(NamedTuple):
     feeds: dict[str, Value]
     seeded: bool
     assumed: dict[str, int]  # the open sizes that were chosen for seeded inputs
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """A run that fails on made-up inputs says so, since they may well be the cause."""
+        try:
+            yield
+        except RunError as error:
+            if not self.seeded:
+                raise
+            sizes = ", ".join(f"{name}={size}" for name, size in self.assumed.items())
+            words = f", with {sizes} assumed; set other sizes, or" if sizes else ";"
+            raise RunError(f"{error} The inputs were seeded{words} give real inputs.") from None
 
 
 def inputs_for(graph: Graph, feeds: Mapping[str, Any] | None) -> Inputs:

@@ -53,7 +53,8 @@ def profile(
     def part(label: str = "") -> Progress:
         return part_of(progress, next(indices), count_of_parts, label)
 
-    total, runs, steps = _time_run(subject, seconds, part())
+    with inputs.in_use():
+        total, runs, steps = _time_run(subject, seconds, part())
     layer_times = []
     if layers:
         layer_times = _time_layers(subject.but(debug=False), seconds, part("Timing each layer"))

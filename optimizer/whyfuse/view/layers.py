@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
-from whyfuse.graph import Graph, Layer, Subgraph, dtypes
+from whyfuse.graph import Dim, Graph, Layer, Subgraph, dtypes
 from whyfuse.stages.copies import moved_bytes
 from whyfuse.text import count, format_bytes, format_shape
 from whyfuse.view.colours import Colouring
@@ -19,7 +19,17 @@ from whyfuse.view.drawing import (
     Shape,
 )
 
-_edge_label = lru_cache(maxsize=4096)(format_shape)
+_LONGEST_SIZE_NAME = 7
+
+
+@lru_cache(maxsize=4096)
+def shape_label(shape: tuple[Dim, ...]) -> str:
+    """For an edge. Long names of sizes are cut, so that every axis still shows."""
+    return "×".join(
+        size if len(size) <= _LONGEST_SIZE_NAME or isinstance(dim, int) else f"{size[:5]}…"
+        for dim in shape
+        for size in [format_shape((dim,))]
+    )
 
 
 def draw_graph(
@@ -71,8 +81,8 @@ def _edges(graph: Graph) -> list[Edge]:
         for name in layer.inputs:
             if (source := producers.get(name)) is not None:
                 shape = tensors[name].shape
-                is_new = shape and shape != tensors[layers[source].input(0)].shape
-                label = _edge_label(shape) if is_new else ""
+                is_new = shape != tensors[layers[source].input(0)].shape
+                label = shape_label(shape) if shape and is_new else ""
                 edges[source, layer.id] = Edge(source, layer.id, label)
     return list(edges.values())
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from whyfuse.graph import Graph, Subgraph
-from whyfuse.text import count, format_bytes, format_shape
+from whyfuse.text import count, format_bytes
 from whyfuse.view.boxes import TERMINALS, Box, Boxes
 from whyfuse.view.colours import Colouring, Heat, Times
 from whyfuse.view.drawing import (
@@ -23,7 +23,7 @@ from whyfuse.view.drawing import (
     Node,
     Shape,
 )
-from whyfuse.view.layers import draw_layer, short_op
+from whyfuse.view.layers import draw_layer, shape_label, short_op
 from whyfuse.view.results import AFTER, StageView
 from whyfuse.view.scene import Packed, pack_pane, pack_scene
 
@@ -179,4 +179,4 @@ def _amount(graph: Graph, names: list[str], is_at_box: bool) -> str:
     if is_at_box and None not in sizes:
         return format_bytes(sum(filter(None, sizes)))
     shape = graph.tensors[names[0]].shape
-    return format_shape(shape) if len(names) == 1 and shape else count(len(names), "tensor")
+    return shape_label(shape) if len(names) == 1 and shape else count(len(names), "tensor")

@@ -6,10 +6,11 @@ Every word of a query must occur. `op:conv` looks in one field only.
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from whyfuse.graph import Graph, Layer
+from whyfuse.graph import Graph, Layer, ops
+from whyfuse.onnx_io.bodies import nodes_within
 from whyfuse.view.results import StageView
 
-FIELDS = ("layer", "op", "was", "tensor", "backend", "reason")
+FIELDS = ("layer", "op", "was", "tensor", "backend", "reason", "inside")
 _LONGEST_QUERY = 12  # words
 
 
@@ -42,6 +43,7 @@ class Index:
                 [*layer.outputs, *stored],
                 [subgraph.label] if subgraph else [graph.backend_of.get(layer.id, "")],
                 [] if is_removed else reasons.get(layer.id, []),
+                _within(layer),
             )
             if layer.kind != "compute":
                 fields[4].clear()
@@ -84,6 +86,12 @@ def _places(entry: _Entry, fields: Iterable[int], word: str) -> Iterator[tuple[i
         for text in entry.fields[field]:
             if text and word in (folded := text.casefold()):
                 yield 0 if folded == word else 1 if folded.endswith(word) else 2, field, text
+
+
+def _within(layer: Layer) -> list[str]:
+    """The names and ops in the bodies of an If, Loop or Scan."""
+    nodes = nodes_within(layer.attrs.protos) if layer.op in ops.CONTROL_FLOW else ()
+    return [str(word) for node in nodes for word in (node.name, node.op_type)]
 
 
 def _reasons(view: StageView) -> dict[int, list[str]]:

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import flask
+
 from whyfuse_app.panels import Page, Tab
 
 if TYPE_CHECKING:
     from dash import Dash
-    from flask import Response
 
     from whyfuse_app.store.library import Library
 
@@ -24,12 +25,12 @@ def _page() -> Page:
 
 
 def _register(app: Dash, library: Library) -> None:
-    def export_comparison(kind: str) -> Response:
+    def export_comparison(kind: str) -> flask.Response:
         from whyfuse_app.tabs.compare.export import download
 
-        return download(library, kind)
+        return download(library, kind, flask.request.get_json())
 
-    app.server.get("/comparison.<any(json, html):kind>")(export_comparison)
+    app.server.post("/comparison/<any(json, html):kind>")(export_comparison)
 
 
 TAB = Tab("compare", "Compare", 30, _page, kept=("level", "norun"), register=_register)

@@ -9,6 +9,7 @@ from whyfuse.comparison.outline import Outline
 from whyfuse.comparison.picture import KIND_COLOURS
 from whyfuse.comparison.report import MOST_ITEMS, about_region, cards_of
 from whyfuse.comparison.wording import Listing, Row, backend_of, site_name
+from whyfuse.text import count
 from whyfuse_app.tabs.compare.place import Place
 from whyfuse_app.tabs.compare.request import comparison_of
 from whyfuse_app.ui.components import (
@@ -76,7 +77,7 @@ def summary(visit: Visit) -> list[Component]:
 def _listing(place: Place, listing: Listing) -> Component:
     rows = [_row(place, f"{listing.name}-{n}", row) for n, row in enumerate(listing.rows)]
     if listing.name == "minor":
-        return _folded(place.visit, listing.name, listing.title, rows)
+        return _folded(place.visit, listing.name, listing.title, rows, count(len(rows), "kind"))
     return section(listing.title, *_folding(place.visit, listing.name, rows))
 
 
@@ -87,7 +88,7 @@ def _row(place: Place, name: str, row: Row) -> Component:
     words = [html.Span(row.title)]
     if name.startswith("slowest"):
         site = site_name(place.comparison, place.comparison.regions[row.regions[0]])
-        words = [html.Span([row.title, " ", chip(site, most=22)])]
+        words = [html.Span([row.title, html.Span(site, className="site")])]
     return html.Button(
         [*colour, *words, html.Small(row.aside)],
         id=f"among-{name}",
@@ -103,8 +104,12 @@ def _folding(visit: Visit, name: str, rows: list[Component]) -> list[Component]:
     return [*rows[:_MOST_ROWS], *([_folded(visit, name, "More", rest)] if rest else [])]
 
 
-def _folded(visit: Visit, name: str, title: str, rows: list[Component]) -> Component:
+def _folded(
+    visit: Visit, name: str, title: str, rows: list[Component], aside: str = ""
+) -> Component:
     shown = rows[:_MOST_FOLDED]
     if len(rows) > len(shown):
         shown.append(note(f"The exports have {len(rows) - len(shown):,} more."))
-    return disclosure(visit, f"more-{name}", title, f"{len(rows):,}", lambda: html.Div(shown))
+    return disclosure(
+        visit, f"more-{name}", title, aside or f"{len(rows):,}", lambda: html.Div(shown)
+    )

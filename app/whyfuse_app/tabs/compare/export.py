@@ -2,23 +2,23 @@
 
 import io
 import json
+from typing import Any
 
 import flask
 
 from whyfuse import WhyfuseError
 from whyfuse_app.store.library import Library
 from whyfuse_app.tabs.compare.request import comparison_of
+from whyfuse_app.ui.attachments import attachment
 from whyfuse_app.visit import Visit
 
 
-def download(library: Library, kind: str) -> flask.Response:
-    params = {"model": "", **flask.request.args.to_dict()}
+def download(library: Library, kind: str, asked: dict[str, Any]) -> flask.Response:
     try:
-        comparison = comparison_of(Visit(library, params, params.get("client", "")))
+        comparison = comparison_of(Visit(library, asked["params"], asked["client"]))
     except WhyfuseError as error:
-        return flask.Response(str(error), 404, mimetype="text/plain")
+        return flask.jsonify(error=str(error))
     if comparison is None:
-        return flask.Response("That comparison is not finished.", 404, mimetype="text/plain")
+        return flask.jsonify(error="There is no finished comparison to export.")
     text = comparison.to_html() if kind == "html" else json.dumps(comparison.to_dict())
-    file = io.BytesIO(text.encode())
-    return flask.send_file(file, as_attachment=True, download_name=f"comparison.{kind}")
+    return attachment(f"comparison.{kind}", io.BytesIO(text.encode()))

@@ -1,7 +1,6 @@
 """The middle column: the counts and the stepper, the two graphs, and what running them showed."""
 
 from typing import Any
-from urllib.parse import urlencode
 
 from dash import html
 from dash.development.base_component import Component
@@ -20,16 +19,21 @@ from whyfuse_app.ui.components import acts, attributes, swatch
 from whyfuse_app.ui.graph import focus
 from whyfuse_app.visit import Visit
 
+_STEPS = "Constants, sizes and duplicates are passed over, unless their row is chosen"
+
 
 def headline(visit: Visit) -> list[Component]:
     comparison = comparison_of(visit)
     if comparison is None:
         return []
     counts = [html.Span([html.B(n), f" {noun}"]) for n, noun in wording.figures(comparison)]
-    tools = [*_stepper(Place(visit, comparison)), _export(visit)]
+    about = None
+    if not comparison.settings and comparison.is_related:
+        counts.insert(1, html.Span("Regions:", className="lead"))
+        about = "Nodes are counted as the files have them, with Constant nodes"
     return [
-        html.Div(counts, className="counts"),
-        html.Div(tools, className="compare-tools"),
+        html.Div(counts, className="counts", title=about),
+        *_stepper(Place(visit, comparison)),
     ]
 
 
@@ -51,20 +55,8 @@ def _stepper(place: Place) -> list[Component]:
             ("›", "Next", True),
         )
     )
-    label = html.Span(where or count(len(steps), "change"), id="compare-where")
+    label = html.Span(where or count(len(steps), "change"), id="compare-where", title=_STEPS)
     return [html.Div([previous, label, following], className="compare-stepper")]
-
-
-def _export(visit: Visit) -> Component:
-    query = urlencode([*state.among(visit.params, request.KEYS), ("client", visit.client)])
-    links = [
-        html.A(title, href=f"comparison.{kind}?{query}", download="", id=f"compare-{kind}")
-        for kind, title in (("html", "HTML report"), ("json", "JSON"))
-    ]
-    return html.Details(
-        [html.Summary("Save comparison", id="compare-export"), html.Div(links, className="menu")],
-        className="dropdown",
-    )
 
 
 def scene(visit: Visit) -> Packed | None:

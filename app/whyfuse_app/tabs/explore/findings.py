@@ -33,6 +33,9 @@ def problems(visit: Visit) -> list[Component]:
         return [card(title, *first, tone=tone)]
 
     errors, warnings = look.result.errors, look.result.warnings
+    if wanted := visit.library.wanted(visit.params["model"]):
+        names = list(map(Name, wanted))
+        warnings = [Text("Drop {names} here to run or export this model.", names=names), *warnings]
     return listed("This result cannot run", errors, "alert") + listed(
         "Warnings" if len(warnings) > 1 else "Warning", warnings, "warning"
     )

@@ -7,7 +7,7 @@ from dash.development.base_component import Component
 
 from whyfuse.explain import Explanation
 from whyfuse.explain.rewrites import about_rule
-from whyfuse.graph import Graph, Layer, dtypes
+from whyfuse.graph import Graph, Layer, dtypes, ops
 from whyfuse.text import Name, Text
 from whyfuse.trace import STAGES
 from whyfuse.view.inside import insides
@@ -73,9 +73,11 @@ def _layer(look: Look, layer: Layer, explanation: Explanation) -> list[Component
     if explanation.layer and explanation.layer.kind == "compute":
         rows += details.pin(look, layer, explanation.layer)
     rows += details.layer_rows(look, look.graph, layer)
-    ways = [_ways_on(look, layer), regions.box_buttons(look)]
+    ways, answers = [_ways_on(look, layer), regions.box_buttons(look)], cards(look)
+    holds_a_graph = layer.op in ops.CONTROL_FLOW or layer.holds("precompiled")
+    body = [*ways, *answers] if holds_a_graph else [*answers, *ways]
     return [
-        section(layer_heading(layer, look.pane), *head, *cards(look), *ways),
+        section(layer_heading(layer, look.pane), *head, *body),
         *tensor_sections(look.visit, explanation.layer),
         section("Details", *rows),
     ]
@@ -128,6 +130,8 @@ def _on_detour(look: Look, detour: Detour) -> list[Component]:
 def _rewrite(look: Look, step: Step) -> Component:
     rule, (old, new, _, constants) = step.rewrite
     template = "{old} became {new}." if old and new else "{new} came in between."
+    if [x.name for x in old] == [x.name for x in new]:
+        template = "{old} changed in place."
     if not new:
         template = "{old} became a constant." if constants else "{old} went."
     names = {"old": [Name(x.name) for x in old], "new": [Name(x.name) for x in new]}

@@ -63,7 +63,7 @@ PAGE = Page(
             picture.marks,
             (*_SELECTION_KEYS, "open", "colour", "q"),
             "focus",
-            picture.scene_stamp,
+            picture.marks_stamp,
         ),
         Panel("search", search.listing, (*OPTION_KEYS, "stage", "q", "hit"), "matches"),
         Panel("headline", header.headline, _SELECTION_KEYS),

@@ -23,7 +23,7 @@ from whyfuse_app.ui.components import section, segmented, swatch
 from whyfuse_app.ui.graph import Target, focus
 from whyfuse_app.visit import Visit
 
-_MOST_IN_LEGEND = 6
+_MOST_IN_LEGEND = 7
 
 
 def scene(visit: Visit) -> Packed:
@@ -83,6 +83,7 @@ def marks(visit: Visit) -> dict[str, Any]:
     edges = [ends for note in notes for ends in note.edges]
     if look.target is None:
         nodes = [id_ for finding in open_findings(visit) for id_ in finding.layers]
+        nodes = nodes or _bad_layers(visit)
     selection, noted = look.target, _noted(look)
     if look.mode != "overview":
         edges = [leg for ends in edges for leg in _legs(look.graph, *ends)]
@@ -95,6 +96,16 @@ def marks(visit: Visit) -> dict[str, Any]:
         selection = Target(look.box.id)
     pane = look.target.pane if look.target else AFTER
     return focus(selection, _painted_by(visit), pane=pane, nodes=nodes, edges=edges, noted=noted)
+
+
+def _bad_layers(visit: Visit) -> list[int]:
+    profile = profile_of(visit)
+    bad = profile and profile.numbers and profile.numbers.first_bad
+    return [bad.layer] if bad else []
+
+
+def marks_stamp(visit: Visit) -> Hashable:
+    return scene_stamp(visit), *_bad_layers(visit)
 
 
 def _noted(look: Look) -> dict[str, set[int]]:

@@ -43,8 +43,9 @@ def partition(look: Look) -> list[Component]:
             html.Small(count(layers, "layer")),
         ]
         rows.append(html.Button(words, **selects(Target(subgraphs[0].id, "group"))))
-    first = next(iter(used.values()))
-    return [section("Partition", html.Div(rows, className="shares"), _splitters(look, first))]
+    first = next(iter(by_backend))
+    about = _splitters(look, used[first]) if first in used else note(f"{first} got no layer.")
+    return [section("Partition", html.Div(rows, className="shares"), about)]
 
 
 def _splitters(look: Look, splits: Sequence[Subgraph]) -> Component:

@@ -11,7 +11,14 @@ from whyfuse.errors import ModelError
 from whyfuse.graph import Constant, Graph, Layer, Quantization, dtypes
 from whyfuse.graph.snapshot import peek
 from whyfuse.text import count, format_bytes, format_shape
-from whyfuse_app.ui.components import attributes, chip, disclosure, fact_list, note, waiting
+from whyfuse_app.ui.components import (
+    chip,
+    disclosure,
+    fact_list,
+    histogram,
+    note,
+    waiting,
+)
 from whyfuse_app.visit import Visit
 
 _MOST_WEIGHTS = 8
@@ -90,13 +97,8 @@ def _weight(visit: Visit, name: str, value: Constant) -> Component:
     if not isinstance(found, Statistics):
         parts.append(note(found) if found else waiting("Reading the weights…"))
         return html.Div(parts, className="weight")
-    if tallest := max(found.histogram, default=0):
-        bars = [
-            html.Span(style={"height": f"{max(100 * n / tallest, 3 * bool(n)):.0f}%"})
-            for n in found.histogram
-        ]
-        label = attributes(aria_label=f"Histogram, {found.facts['Range']}")
-        parts.append(html.Div(bars, className="histogram", role="img", **label))
+    if any(found.histogram):
+        parts.append(histogram(found.histogram, f"Histogram, {found.facts['Range']}"))
     return html.Div([*parts, fact_list(found.facts)], className="weight")
 
 

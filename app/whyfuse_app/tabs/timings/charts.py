@@ -47,7 +47,7 @@ def bars(each: Sequence[Bar], thickness: float) -> dict[str, Any]:
             "color": colours("-fill"),
             "line": {"color": colours(""), "width": 1},
             "cornerradius": 3,
-            "pattern": hatching | {"fgcolor": colours(""), "size": 6, "solidity": 0.2},
+            "pattern": hatching | {"fgcolor": colours(""), "size": 6, "solidity": 0.1},
         },
         "text": ["<br>".join(map(plain, bar.text)) for bar in each],
         "textfont": {"color": colours("-ink"), "size": 11},

@@ -78,6 +78,7 @@ def inputs(visit: Visit) -> Component:
         id="choose-inputs",
         className="button",
         title="Arrays by the names of the model's inputs, as numpy.savez writes them",
+        **attributes(data_inputs=True),
     )
     if not name:
         return section(

@@ -62,9 +62,14 @@ def timeline(graph: Graph, steps: Sequence[StepTime]) -> Figure:
             rows[step.backend], start, ms, colour, lines, text, target_of(graph, step), moves
         )
 
-    labels = [f"<b>{plain(name, 20)}</b><br>{sum_in_ms(lane)}" for name, lane in lanes.items()]
+    labels = [_label(name, lane) for name, lane in lanes.items()]
     drawn = [bar(start, group) for start, group in _groups(steps, total)]
     return figure([bars(drawn, 0.8)], labels, 48, zooms=True)
+
+
+def _label(backend: str, lane: Sequence[StepTime]) -> str:
+    computing = [step for step in lane if step.kind == "subgraph"]
+    return f"<b>{plain(backend, 20)}</b><br>{sum_in_ms(computing) if computing else 'no layers'}"
 
 
 def _groups(steps: Sequence[StepTime], total: float) -> list[tuple[float, list[StepTime]]]:
