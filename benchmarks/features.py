@@ -86,6 +86,8 @@ def page(model: Path, layer: str, browser: Browser) -> Features:
         yield "Export DOT", lambda: export("dot")
         yield "A run shows progress", lambda: click("#run-button", "#run-button:text-is('Cancel')")
         yield "A run shows times", lambda: tab.wait_for_selector(".run-bars, #run-strip .failed")
+        change(tab="compare", norun="1")
+        yield "Compare with ONNX Runtime", lambda: click("#choose-onnxruntime", "#compare-where")
 
 
 def seconds(action: Callable[[], object]) -> str:

@@ -16,6 +16,7 @@ ARCHITECTURES = Path(onnx.__file__).parent / "backend" / "test" / "data" / "ligh
 DOWNLOADS = {
     "minilm": ("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"),
     "piper": ("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"),
+    "piper_high": ("rhasspy/piper-voices", "en/en_GB/cori/high/en_GB-cori-high.onnx"),
 }
 
 
@@ -50,7 +51,7 @@ def main(folder: Path) -> None:
     from huggingface_hub import hf_hub_download
 
     folder.mkdir(parents=True, exist_ok=True)
-    for name in ("resnet50", "densenet121"):
+    for name in ("resnet50", "densenet121", "inception_v1"):
         shutil.copyfile(ARCHITECTURES / f"light_{name}.onnx", folder / f"{name}.onnx")
     for name, (repository, file) in DOWNLOADS.items():
         shutil.copyfile(hf_hub_download(repository, file), folder / f"{name}.onnx")
