@@ -95,15 +95,15 @@ def load(
     """Open an ONNX model. `dims` sets open input sizes; `name` is what messages call the model."""
     with gc_paused():
         if isinstance(model, onnx.ModelProto):
-            proto, path = onnx.ModelProto(), None
+            proto, path, raw_data = onnx.ModelProto(), None, dict[int, bytes]()
             proto.CopyFrom(model)  # weights are read late, and the caller may go on editing theirs
             name = name or str(proto.graph.name) or "The model"
         elif isinstance(model, str | os.PathLike):
             path = user_path(model)
-            proto = read_model(path, name or str(model))
+            proto, raw_data = read_model(path, name or str(model))
             name = name or path.name
         else:
             raise ModelError(
                 f"A model is a path or an onnx.ModelProto, not {type(model).__name__}."
             )
-        return Model(read_source(proto, Weights(path)), name, path, dims or {})
+        return Model(read_source(proto, Weights(path), raw_data), name, path, dims or {})

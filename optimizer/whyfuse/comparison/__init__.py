@@ -65,7 +65,8 @@ def compare(
 
 
 def _share_a_model(first: Result, second: Result) -> bool:
-    return first.model is second.model or first.model.source.proto == second.model.source.proto
+    a, b = first.model.source, second.model.source
+    return a is b or (a.raw_data == b.raw_data and a.proto == b.proto)
 
 
 def _as_model(given: Comparable) -> Model:

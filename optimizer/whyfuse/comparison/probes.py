@@ -62,8 +62,7 @@ def open_model(
 
 def _with_distinct_names(model: Model) -> onnx.ModelProto:
     """ONNX Runtime refuses two nodes of one name, and its profile knows nodes only by name."""
-    proto = onnx.ModelProto()
-    proto.CopyFrom(model.source.proto)
+    proto = model.source.whole_proto()
     taken = set()
     for position, node in enumerate(proto.graph.node):
         name = model.source.node_name(position)

@@ -2,14 +2,16 @@
 
 import warnings
 from pathlib import Path
+from typing import BinaryIO
 
-import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
 
 from whyfuse import limits
 from whyfuse.errors import ModelError
+from whyfuse.onnx_io.parts import Parts, read_parts
 
+MANY_WEIGHTS_BYTES = 2**24  # a smaller file is quicker to parse whole than to step through
 _HEAD_BYTES = 64
 # Offset, signature, and what a file that has it is.
 _OTHER_KINDS = (
@@ -26,31 +28,32 @@ _OTHER_KINDS = (
 )
 
 
-def read_model(path: Path, name: str) -> onnx.ModelProto:
+def read_model(path: Path, name: str) -> Parts:
     """Parse a model without its external weights. `name` is what messages call the file."""
+    form = format_of(path)
     try:
         if path.is_dir():
             raise ModelError(f"{name} is a folder, not an ONNX file.")
         if path.exists() and not path.is_file():
             raise ModelError(f"{name} is a device or a pipe, not an ONNX file.")
-        if path.stat().st_size > limits.FILE_BYTES:
+        size = path.stat().st_size
+        if size > limits.FILE_BYTES:
             raise ModelError(
                 f"{name} is over 2 GiB, the most that an ONNX file can hold; "
                 "save the model with external weights."
             )
-        # NumPy asks for huge pages, which makes reading a large file twice as quick.
-        data = np.fromfile(path, np.uint8).data
+        with path.open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+            parts = _parse(file, size, form or "protobuf")
     except (FileNotFoundError, ValueError):  # the latter for a name that no file can have
         raise ModelError(f"{name} does not exist.") from None
     except OSError as error:
         raise ModelError(f"{name} cannot be read: {error.strerror}.") from None
-    if not len(data):
+    if not head:
         raise ModelError(f"{name} is empty.")
-    form = format_of(path)
-    model = _parse(data, form or "protobuf")
-    if model is None or not model.HasField("graph"):
-        raise ModelError(f"{name} is {_what_it_is(bytes(data[:_HEAD_BYTES]), form)}.")
-    return model
+    if parts is None or not parts.proto.HasField("graph"):
+        raise ModelError(f"{name} is {_what_it_is(head, form)}.")
+    return parts
 
 
 def format_of(path: Path) -> str | None:
@@ -58,17 +61,23 @@ def format_of(path: Path) -> str | None:
     return onnx.serialization.registry.get_format_from_file_extension(path.suffix.lower())
 
 
-def _parse(data: memoryview, form: str) -> onnx.ModelProto | None:
+def _parse(file: BinaryIO, size: int, form: str) -> Parts | None:
+    file.seek(0)
+    if form == "protobuf":
+        try:
+            if size < MANY_WEIGHTS_BYTES:
+                return Parts(onnx.ModelProto.FromString(file.read()), {})
+            return read_parts(file, size)
+        except DecodeError:
+            return None
+    serializer, data = onnx.serialization.registry.get(form), file.read()
     try:
-        if form == "protobuf":
-            return onnx.ModelProto.FromString(data)  # type: ignore[arg-type]  # any buffer does
-        serializer = onnx.serialization.registry.get(form)
         with warnings.catch_warnings(action="ignore"):  # that a text format is experimental
-            return serializer.deserialize_proto(str(data, "utf-8-sig"), onnx.ModelProto())
-    except DecodeError:
-        return None
+            return Parts(
+                serializer.deserialize_proto(str(data, "utf-8-sig"), onnx.ModelProto()), {}
+            )
     except Exception:  # each text parser has error classes of its own
-        return _parse(data, "protobuf") if form != "protobuf" else None
+        return _parse(file, size, "protobuf")
 
 
 def _what_it_is(head: bytes, form: str | None) -> str:

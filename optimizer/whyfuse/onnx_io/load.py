@@ -1,5 +1,6 @@
 """From a ModelProto to a graph whose computed tensors have no types yet."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import onnx
@@ -19,6 +20,7 @@ class Source:
     """A model as its file has it."""
 
     proto: onnx.ModelProto
+    raw_data: Mapping[int, bytes]  # what large initializers lack in `proto`, by position
     weights: Weights
     opsets: dict[str, int]
     graph: Graph
@@ -27,8 +29,18 @@ class Source:
     def node_name(self, position: int) -> str:
         return _layer_name(self.proto.graph.node[position], position)
 
+    def whole_proto(self) -> onnx.ModelProto:
+        """A copy, with all the weights that the file holds."""
+        proto = onnx.ModelProto()
+        proto.CopyFrom(self.proto)
+        for position, data in self.raw_data.items():
+            proto.graph.initializer[position].raw_data = data
+        return proto
 
-def read_source(proto: onnx.ModelProto, weights: Weights) -> Source:
+
+def read_source(
+    proto: onnx.ModelProto, weights: Weights, raw_data: Mapping[int, bytes] = {}
+) -> Source:
     nodes, opsets = expand_functions(proto)
     if not opsets:
         if proto.ir_version >= 3:
@@ -37,7 +49,7 @@ def read_source(proto: onnx.ModelProto, weights: Weights) -> Source:
     if not proto.graph.output:
         raise ModelError("The model has no outputs, so there is nothing to optimize.")
     draft = Draft(Graph(opsets.setdefault("", 13)))
-    _add_inputs(draft, proto, weights)
+    _add_inputs(draft, proto, weights, raw_data)
     _add_nodes(draft, nodes, weights)
     for value in proto.graph.output:
         draft.add(Layer(draft.new_id(), value.name, "Output", (value.name,), (), kind="output"))
@@ -47,11 +59,14 @@ def read_source(proto: onnx.ModelProto, weights: Weights) -> Source:
             for name in inner_names(layer.attrs.protos):
                 draft.tensors.setdefault(name, Tensor())
     declared = {value.name: value.type for value in (*proto.graph.value_info, *proto.graph.output)}
-    return Source(proto, weights, opsets, draft.snapshot(), declared)
+    return Source(proto, raw_data, weights, opsets, draft.snapshot(), declared)
 
 
-def _add_inputs(draft: Draft, proto: onnx.ModelProto, weights: Weights) -> None:
-    stored = {tensor.name: weights.stored(tensor) for tensor in proto.graph.initializer}
+def _add_inputs(
+    draft: Draft, proto: onnx.ModelProto, weights: Weights, raw_data: Mapping[int, bytes]
+) -> None:
+    initializers = enumerate(proto.graph.initializer)
+    stored = {each.name: weights.stored(each, raw_data.get(at)) for at, each in initializers}
     stored |= {each.values.name: weights.sparse(each) for each in proto.graph.sparse_initializer}
     stored.pop("", None)
     draft.tensors |= {name: Tensor.holding(value) for name, value in stored.items()}

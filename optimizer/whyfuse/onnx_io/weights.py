@@ -25,15 +25,17 @@ class Weights:
         self._path = path and path.absolute()
         self.locations: dict[str, None] = {}  # the external files that the model names
 
-    def stored(self, proto: TensorProto) -> Constant:
+    def stored(self, proto: TensorProto, raw_data: bytes | None = None) -> Constant:
+        """`raw_data` is the tensor's own, if that was read apart from it."""
         shape = tuple(proto.dims)
         if proto.data_type not in dtypes.NUMPY or min(shape, default=0) < 0:
             raise ModelError(f"The stored tensor {proto.name!r} has an invalid type or shape.")
         external = proto.data_location == TensorProto.EXTERNAL
         if external:
             self.locations[_entries(proto).get("location", "")] = None
-        read = partial(self._decode, proto)
-        return Constant(proto.data_type, shape, read, proto=None if external else proto)
+        is_whole = not external and raw_data is None
+        read = partial(self._decode, proto, raw_data)
+        return Constant(proto.data_type, shape, read, proto=proto if is_whole else None)
 
     def sparse(self, proto: onnx.SparseTensorProto) -> Constant:
         shape = tuple(proto.dims)
@@ -96,12 +98,16 @@ class Weights:
             except ModelError as error:
                 yield str(error)
 
-    def _decode(self, proto: TensorProto) -> Array:
+    def _decode(self, proto: TensorProto, data: bytes | None) -> Array:
         name = proto.name
         if proto.data_location == TensorProto.EXTERNAL:
             data = self._external_bytes(proto)
-            proto = TensorProto(data_type=proto.data_type, dims=proto.dims, raw_data=data)
         try:
+            if data is None:
+                return numpy_helper.to_array(proto)
+            if (dtype := dtypes.NUMPY[proto.data_type]).isbuiltin == 1 and dtype.kind in "fiu":
+                return np.frombuffer(data, dtype.newbyteorder("<")).reshape(proto.dims)  # no copy
+            proto = TensorProto(data_type=proto.data_type, dims=proto.dims, raw_data=data)
             return numpy_helper.to_array(proto)
         except (ValueError, TypeError, OverflowError):
             raise ModelError(f"The stored tensor {name!r} does not fill its shape.") from None
