@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, NoReturn, TypeVar, get_args, get_origin
 
+import onnx
+
 from whyfuse.backends.constraints import CONSTRAINTS
 from whyfuse.errors import BackendError, suggest
 from whyfuse.graph import UNASSIGNED, Graph, Layer, dtypes, ops
@@ -112,6 +114,19 @@ class _Table:
         return value
 
 
+class _OpNames(Collection[str]):
+    """Listing ONNX's ops takes as long as reading a profile, so only a mistake lists them."""
+
+    def __contains__(self, name: object) -> bool:
+        return name in OWN_OPS or onnx.defs.has(str(name))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(ops.standard_ops() | OWN_OPS)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
 def parse_profile(data: bytes, file: str) -> Profile:
     """`file` is what messages call the profile."""
     try:
@@ -159,7 +174,7 @@ def _read_ops(top: _Table) -> dict[str, list[OpSupport]]:
     for table in top.tables("ops"):
         table.allow("names", "types", "constraints")
         case = OpSupport(table.types(), everywhere + _read_constraints(table))
-        for name in table.words("names", ops.standard_ops() | OWN_OPS, None):
+        for name in table.words("names", _OpNames(), None):
             support.setdefault(name, []).append(case)
     return support
 
@@ -186,7 +201,7 @@ def _read_rules(top: _Table) -> dict[str, list[RuleSupport]]:
     for table in top.tables("rules"):
         table.allow("name", "ops", "activations", "types")
         case = RuleSupport(
-            frozenset(table.words("ops", ops.standard_ops() | OWN_OPS)),
+            frozenset(table.words("ops", _OpNames())),
             frozenset(table.words("activations", ops.ACTIVATIONS)),
             table.types(),
         )

@@ -1,7 +1,6 @@
 """From what a user writes for a backend to the backend."""
 
 from functools import cache, lru_cache
-from importlib import resources
 from pathlib import Path
 
 from whyfuse.backends.backend import Backend, read_profile_file
@@ -30,7 +29,7 @@ def find_backend(wanted: BackendLike) -> Backend:
 
 def profile_text(name: str) -> str:
     """A built-in profile as it is written, to start one's own from."""
-    file = resources.files(__package__) / "profiles" / f"{_built_in_name(name)}.toml"
+    file = Path(__file__).parent / "profiles" / f"{_built_in_name(name)}.toml"
     return file.read_text(encoding="utf-8")
 
 

@@ -79,9 +79,11 @@ _COMPUTERS: dict[str, Kernel] = {
 _NATIVE = frozenset({*dtypes.FLOATS, *dtypes.INDICES, dtypes.BOOL})
 
 
-def bytes_past_limit(inputs: Iterable[Tensor], outputs: Sequence[Tensor]) -> int:
+def bytes_past_limit(inputs: Iterable[Tensor], outputs: Iterable[Tensor]) -> int:
     """The size of a layer's outputs if they are too large to fold, or else 0."""
-    size = sum([tensor.nbytes or 0 for tensor in outputs])
+    size = 0
+    for tensor in outputs:
+        size += tensor.nbytes or 0
     grows = size > limits.FOLDED_BYTES and size > sum(tensor.nbytes or 0 for tensor in inputs)
     return size if grows else 0
 

@@ -84,10 +84,16 @@ class Driver:
                 queue[id_] = None
                 continue
             edit = site.rule.build(draft, site)
-            readers = [i for layer in edit.old for i in draft.readers_of(layer)]
-            producers = [i for layer in edit.old for i in draft.producers_of(layer)]
+            readers: list[int] = []
+            producers: list[int] = []
+            for layer in edit.old:
+                readers += draft.readers_of(layer)
+                producers += draft.producers_of(layer)
             draft.replace(site.rule.name, edit)
-            queue.update(dict.fromkeys((*readers, *producers, *[x.id for x in edit.new])))
+            for each in readers + producers:
+                queue[each] = None
+            for layer in edit.new:
+                queue[layer.id] = None
             # A long chain then merges in pairs. One growing layer would be copied at every step.
             for reader in readers if edit.new else ():
                 queue.move_to_end(reader)

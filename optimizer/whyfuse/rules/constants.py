@@ -88,7 +88,9 @@ def _not_quantized_weights(site: Site) -> Reason | None:
 @guard("The result is not huge")
 def _not_huge(site: Site) -> Reason | None:
     tensors, layer = site.graph.tensors, site.host
-    size = bytes_past_limit((tensors[n] for n in layer.inputs), [tensors[n] for n in layer.outputs])
+    size = bytes_past_limit(
+        map(tensors.__getitem__, layer.inputs), map(tensors.__getitem__, layer.outputs)
+    )
     if not size:
         return None
     return Reason(
