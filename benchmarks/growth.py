@@ -17,7 +17,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import onnx
-from models import deep, split, wide
+from models import deep, heavy, split, wide
 
 import whyfuse
 from whyfuse.rules import RULES
@@ -60,6 +60,15 @@ def toggle(path: Path) -> tuple[float, float]:
     return max(held[:50]), max(held[50:])
 
 
+def open_and_export(path: Path) -> tuple[float, float, float]:
+    """Seconds to open, the peak memory by then, and seconds to export."""
+    optimize, start = whyfuse.optimize, time.perf_counter()
+    result = optimize(path)
+    opened, peak = time.perf_counter(), megabytes("VmHWM")
+    result.save(path.with_name("out.onnx"))
+    return opened - start, peak, time.perf_counter() - opened
+
+
 def alone(measure, path: Path):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(measure, path).result()
@@ -97,7 +106,16 @@ def stays_small(models: list[Path]) -> bool:
     return holds
 
 
+def leaves_weights_alone(folder: Path) -> bool:
+    opening, peak, exporting = alone(open_and_export, heavy(folder))
+    size = (folder / "heavy.data").stat().st_size / 1e9
+    print(f"\n{size:.1f} GB of external weights: opens in {opening:.2f} s with {peak:.0f} MB,")
+    print(f"and exports in {exporting:.1f} s")
+    return peak < 250
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         linear = grows_linearly(Path(scratch))
-    sys.exit(not (stays_small(list(map(Path, sys.argv[1:]))) and linear))
+        lazy = leaves_weights_alone(Path(scratch))
+    sys.exit(not (stays_small(list(map(Path, sys.argv[1:]))) and linear and lazy))

@@ -7,12 +7,15 @@ import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 import onnx
+from onnx import helper
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.net import Net
 
 ARCHITECTURES = Path(onnx.__file__).parent / "backend" / "test" / "data" / "light"
+FLOAT = onnx.TensorProto.FLOAT
 DOWNLOADS = {
     "minilm": ("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"),
     "piper": ("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"),
@@ -45,6 +48,26 @@ def split(nodes: int) -> onnx.ModelProto:
     for _ in range(nodes // 4):
         x = net.op("Add", net.op("Cos", net.op("Relu", net.conv(x, kernel=1))), x)
     return net.model(x)
+
+
+def heavy(folder: Path, layers: int = 12, width: int = 8192) -> Path:
+    """Saves a chain of MatMuls whose weights, 3.2 GB of them, are in a file of their own."""
+    nodes, weights = [], []
+    values = np.random.default_rng(0).random((width, width), np.float32)
+    with (folder / "heavy.data").open("wb") as file:
+        for at in range(layers):
+            weight = onnx.TensorProto(name=f"w{at}", dims=values.shape, data_type=FLOAT)
+            weight.data_location = weight.EXTERNAL
+            place = {"location": "heavy.data", "offset": file.tell(), "length": values.nbytes}
+            for key, value in place.items():
+                weight.external_data.add(key=key, value=str(value))
+            values.tofile(file)
+            weights.append(weight)
+            nodes.append(helper.make_node("MatMul", [f"x{at}", weight.name], [f"x{at + 1}"]))
+    ends = ([helper.make_tensor_value_info(f"x{at}", FLOAT, [1, width])] for at in (0, layers))
+    graph = helper.make_graph(nodes, "heavy", *ends, weights)
+    onnx.save(helper.make_model(graph), folder / "heavy.onnx")
+    return folder / "heavy.onnx"
 
 
 def main(folder: Path) -> None:
