@@ -8,7 +8,8 @@
   G.Theme = class {
     constructor(element) {
       const style = getComputedStyle(element);
-      const read = (name) => style.getPropertyValue(`--graph-${name}`).trim();
+      const read = (name) =>
+        style.getPropertyValue(`--graph-${name}`).trim().replace(/\s+/g, " ");
       for (const name of NAMES) this[name] = read(name);
       this.ruler = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
       this.palette = [];

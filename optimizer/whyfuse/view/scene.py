@@ -5,6 +5,7 @@ a column of text holds positions in the pane's `strings`. A list for each row (c
 a cluster's nodes) is two columns: `values`, and the `starts` that cut them into rows.
 """
 
+import re
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -22,6 +23,7 @@ Packed = dict[str, Any]
 
 # assets/graph_nodes.js sets its text to these heights.
 _TITLE_HEIGHT, _LINE_HEIGHT, _CHIPS_HEIGHT = 30, 14, 19
+_WIDE_LETTER = re.compile(r"[A-Zmw=@%]|[^\0-\xb7]")
 _LINE_LETTERS = 25  # of a subtitle, that fit across a layer
 _PILL_SIZES = {Shape.TERMINAL: (132, 24), Shape.PILL: (124, 22)}
 
@@ -108,8 +110,13 @@ def _size(node: Node) -> tuple[int, int]:
     if node.shape == Shape.SUMMARY:
         lines = node.subtitle.count("\n") + bool(node.subtitle)
         return 264, height + 8 + (_LINE_HEIGHT + 2) * lines
-    fits_beside = not node.chips and 1.4 * len(node.title) + len(node.subtitle) <= _LINE_LETTERS
+    fits_beside = not node.chips and _fits_in_a_line(node.title, node.subtitle)
     return 176, height + _LINE_HEIGHT * bool(node.subtitle and not fits_beside)
+
+
+def _fits_in_a_line(title: str, subtitle: str) -> bool:
+    spare = _LINE_LETTERS - 1.4 * len(title) - len(subtitle)
+    return spare >= 0 and spare >= 0.4 * len(_WIDE_LETTER.findall(subtitle))
 
 
 def _lay_out(drawing: Drawing, ends: Ints) -> Layout:
