@@ -2,6 +2,7 @@
 ((G) => {
   "use strict";
   const MARGIN = 22;
+  const HEADROOM = 32; // above the drawing, to clear a pane's title
   const LARGEST_SCALE = 3;
   const ROOMY_HEIGHT = 1000; // in a higher pane, a small graph is drawn larger than life
   const GLIDE_MS = 55;
@@ -32,13 +33,13 @@
     /** The scale at which the whole drawing shows. */
     fitScale() {
       const across = Math.max(this.width - 2 * MARGIN, 1) / this.world.width;
-      const down = Math.max(this.height - 2 * MARGIN, 1) / this.world.height;
+      const down = Math.max(this.height - 2 * HEADROOM, 1) / this.world.height;
       return Math.min(across, down, G.clamp(this.height / ROOMY_HEIGHT, 1, 2));
     }
 
     /** The y that puts the drawing's top at the top of the pane. */
     topAt(scale) {
-      return (this.height / 2 - MARGIN) / scale;
+      return (this.height / 2 - HEADROOM) / scale;
     }
 
     /** Moves at once, but never so far that the drawing is lost from view. */

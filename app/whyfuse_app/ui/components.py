@@ -185,7 +185,3 @@ def waiting(message: str) -> Component:
 
 def empty_state(title: str, *children: Any) -> Component:
     return html.Div([html.H3(title), *children], className="empty")
-
-
-def error_state(message: Any) -> Component:
-    return html.Div(card(None, html.P(message), tone="alert"), role="alert")

@@ -44,17 +44,11 @@ def _quantizer(graph: Graph, layer: Layer) -> Layer | None:
     )
 
 
-def _reads_dequantized(graph: Graph, layer: Layer) -> bool:
-    layers = graph.layers
-    for id_ in graph.producers_of(layer):
-        if layers[id_].op in _DEQUANTIZE and layers[id_].body is None:
-            return True
-    return False
-
-
 def _match(graph: Graph, layer: Layer) -> Wrapped | None:
     first = graph.producer(layer.input(0))
-    if not (first and first.body) and not _reads_dequantized(graph, layer):
+    if not (first and first.body) and not any(
+        graph.plain_producer(n, _DEQUANTIZE) for n in layer.inputs
+    ):
         return None
     if layer.holds("quantized") or len(layer.outputs) != 1:
         return None
